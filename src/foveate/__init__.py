@@ -1,0 +1,41 @@
+"""foveate finds the object, ignores the background, classifies what is left, and shows where it looked."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from foveate.classifier import Classifier as Classifier
+    from foveate.classifier import load as load
+    from foveate.data.images import read_image as read_image
+    from foveate.data.photo import Photo as Photo
+    from foveate.errors import FoveateError as FoveateError
+    from foveate.vision.attention import Attention as Attention
+    from foveate.vision.autoblur import auto_blur as auto_blur
+    from foveate.vision.sift import dense_sift as dense_sift
+    from foveate.vision.signature import image_signature as image_signature
+
+__version__ = "0.1.0"
+
+# Each name is imported when it is first used, so that the command starts at once.
+_HOMES = {
+    "Attention": "vision.attention",
+    "Classifier": "classifier",
+    "FoveateError": "errors",
+    "Photo": "data.photo",
+    "auto_blur": "vision.autoblur",
+    "dense_sift": "vision.sift",
+    "image_signature": "vision.signature",
+    "load": "classifier",
+    "read_image": "data.images",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'foveate' has no attribute {name!r}")
+    return getattr(import_module(f"foveate.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*globals(), *_HOMES]

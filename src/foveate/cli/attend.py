@@ -1,0 +1,81 @@
+"""foveate attend"""
+
+import hashlib
+import json
+import os
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from foveate.arrays import at_most
+from foveate.cli.console import say
+from foveate.cli.files import InputPhotos
+from foveate.data.examples import load_examples
+from foveate.data.files import prepare_folder, replacing
+from foveate.data.lists import Entry
+from foveate.data.photo import Photo
+from foveate.data.run import Run
+from foveate.errors import SettingError, warn
+from foveate.filters.base import Filter
+from foveate.parallel import serial_blas
+from foveate.recipes.methods import make_filter
+from foveate.recipes.model_file import load_model
+from foveate.recipes.options import Options
+from foveate.report.pictures import overlay
+from foveate.vision.attention import Attention
+
+_KINDS = {"mask": ".png", "crop": ".jpg", "overlay": ".jpg"}
+_PHOTOS_TO_LEARN_FROM = 400
+
+
+def run_attend(
+    inputs: list[str], output: Path, filter: str | None, sigma: float | None, model: Path | None, run: Run
+) -> None:
+    folders = [output / f"{kind}s" for kind in _KINDS]
+    chosen = load_model(model) if model else _named_filter(filter, sigma)
+    photos = InputPhotos(inputs, skip=folders)
+    for folder in folders:
+        prepare_folder(folder)
+    if isinstance(chosen, Filter) and chosen.learns:
+        chosen = _fitted(chosen, photos, run)
+    index, done = output / "attention.jsonl", 0
+    with replacing(index) as partial, partial.open("w", encoding="utf-8") as file:
+        for path, row, _ in photos.map(lambda p: _draw(p, chosen.attend, output), run, "Looking"):
+            if row:
+                done += 1
+                print(json.dumps({"path": path} | row), file=file)
+                if row["fell_back"]:
+                    warn(f"found no object in {path}, so the whole photo is used")
+    say(f"Wrote a mask, a crop and an overlay for {done} of {photos.count} photos; see {index}")
+
+
+def _named_filter(name: str | None, sigma: float | None) -> Filter:
+    if name == "auto":
+        raise SettingError("auto chooses by labels, which attend has none of; train, then use --model")
+    if sigma is not None and name not in (None, "signature"):
+        raise SettingError(f"the filter {name} has no use for --sigma; use --filter signature")
+    return make_filter(Options(filter=name or ("autoblur" if sigma is None else "signature"), sigma=sigma))
+
+
+def _fitted(chosen: Filter, photos: InputPhotos, run: Run) -> Filter:
+    """Filters need no labels, so one that learns does so from the photos that it is to show."""
+    wanted = set(at_most(_PHOTOS_TO_LEARN_FROM, photos.count, run.rng()).tolist())
+    entries = [Entry(path, "") for index, path in enumerate(photos) if index in wanted]
+    with serial_blas():
+        return chosen.fit(load_examples(entries, run), run)
+
+
+def _draw(photo: Photo, attend: Callable[[Photo], Attention], output: Path) -> dict[str, Any]:
+    attention, source = attend(photo), Path(str(photo.source))
+    # The hash keeps apart photos of the same name in different folders.
+    name = re.sub(r"[^\w-]", "_", source.stem)[:48].lstrip("-")
+    name += "-" + hashlib.sha256(os.fsencode(source.absolute())).hexdigest()[:12]
+    files = {kind: f"{kind}s/{name}{suffix}" for kind, suffix in _KINDS.items()}
+    Image.fromarray(attention.mask * np.uint8(255)).save(output / files["mask"], compress_level=1)
+    Image.fromarray(photo.read(box=attention.box)).save(output / files["crop"], quality=92)
+    overlay(photo, attention).save(output / files["overlay"], quality=85)
+    return {"box": attention.box, **files, "fell_back": attention.fell_back}

@@ -1,0 +1,35 @@
+"""Talking to the terminal. Results go to standard output, and all else to standard error."""
+
+import sys
+from collections.abc import Iterator
+from typing import Any
+
+
+def plain(text: str) -> str:
+    """Spell out the characters in a user's text that a terminal would obey."""
+    return "".join(c if c.isprintable() or c in "\u00a0\u200c\u200d\u3000" else ascii(c)[1:-1] for c in text)
+
+
+def say(text: str) -> None:
+    """Print one line of a result."""
+    print(plain(text))
+
+
+def note(text: str) -> None:
+    """Print one line that is not a result."""
+    print(plain(text), file=sys.stderr)
+
+
+def progress(results: Iterator[Any], title: str, total: int | None) -> Iterator[Any]:
+    """Pass results through, with a bar if someone is watching."""
+    if not sys.stderr.isatty():
+        yield from results
+        return
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    columns = *Progress.get_default_columns(), MofNCompleteColumn()
+    console = Console(stderr=True, soft_wrap=True)
+    # Rows for the same terminal must pass above the bar; rows for a pipe must not be touched.
+    with Progress(*columns, console=console, transient=True, redirect_stdout=sys.stdout.isatty()) as bar:
+        yield from bar.track(results, total, description=title)

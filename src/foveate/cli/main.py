@@ -1,0 +1,178 @@
+"""The commands and their options. Each imports its work only when it runs, so that --help is quick."""
+
+import io
+import os
+import sys
+import warnings
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Argument, Option
+
+import foveate
+from foveate.cli import parameters as p
+from foveate.cli.console import note, progress
+from foveate.errors import FoveateError, FoveateWarning, SettingError
+
+if TYPE_CHECKING:
+    from foveate.data.run import Run
+
+app = typer.Typer(
+    help="Classify photos by the object in them, from a few labelled examples.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"foveate {foveate.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _before_command(
+    version: Annotated[bool, Option("--version", callback=_print_version, help="Show the version.")] = False,
+) -> None:
+    pass
+
+
+@app.command()
+def demo(
+    output: Annotated[Path, Option("--output", "-o", metavar="DIR")] = Path("foveate-demo"),
+    seed: p.Seed = 0,
+    jobs: p.Jobs = None,
+) -> None:
+    """Draw a small photo set, train on it, and show where foveate looked."""
+    from foveate.cli.demo import run_demo
+
+    run_demo(output, _run(seed, jobs, None))
+
+
+@app.command()
+def train(
+    data: p.Data,
+    output: Annotated[Path, Option("--output", "-o", metavar="MODEL", help="The model file to write.")],
+    method: Annotated[str, Option(help=p.METHOD_HELP)] = "auto",
+    filter: Annotated[str, Option(help=p.FILTER_HELP)] = "auto",
+    sigma: p.Sigma = None,
+    backbone: p.Backbone = None,
+    paper: p.Paper = False,
+    settings: p.Settings = None,
+    group_by: p.Grouping = None,
+    seed: p.Seed = 0,
+    jobs: p.Jobs = None,
+    cache: p.Cache = None,
+) -> None:
+    """Train a model on labelled photos."""
+    from foveate.cli.recipe import parse_recipes
+    from foveate.cli.train import run_train
+
+    (options,) = parse_recipes([method], [filter], sigma, backbone, paper, settings)
+    run_train(data, output, options, group_by, _run(seed, jobs, cache))
+
+
+@app.command()
+def predict(
+    model: Annotated[Path, Argument(metavar="MODEL", help="A file that train wrote.")],
+    inputs: p.Inputs,
+    format: Annotated[p.RowFormat | None, Option(help="By default, FILE's suffix or else table.")] = None,
+    output: Annotated[
+        Path | None, Option("--output", "-o", metavar="FILE", help="Write the rows here.")
+    ] = None,
+    top: Annotated[int, Option(min=1, metavar="K", help="Give the K best classes.")] = 1,
+    jobs: p.Jobs = None,
+    cache: p.Cache = None,
+) -> None:
+    """Classify photos."""
+    from foveate.cli.predict import run_predict
+
+    run_predict(model, inputs, format, output, top, _run(0, jobs, cache, single_pass=True))
+
+
+@app.command()
+def evaluate(
+    data: p.Data,
+    model: Annotated[Path | None, Option(help="Score this model file, and not a recipe.")] = None,
+    method: Annotated[list[str] | None, Option(help=f"{p.METHOD_HELP} May be repeated.")] = None,
+    filter: Annotated[list[str] | None, Option(help=f"{p.FILTER_HELP} May be repeated.")] = None,
+    sigma: p.Sigma = None,
+    backbone: p.Backbone = None,
+    paper: p.Paper = False,
+    settings: p.Settings = None,
+    repeats: Annotated[int | None, Option(min=1, help="Random splits to average (default 5).")] = None,
+    train_size: Annotated[
+        float | None, Option(help="The share of each class to train on (default 0.75).")
+    ] = None,
+    as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
+    group_by: p.Grouping = None,
+    seed: p.Seed = 0,
+    jobs: p.Jobs = None,
+    cache: p.Cache = None,
+) -> None:
+    """Score recipes on held-out photos, or score a model."""
+    from foveate.cli.evaluate import evaluate_model, evaluate_recipes, print_results
+    from foveate.cli.recipe import parse_recipes
+
+    if model:
+        if any((method, filter, sigma, backbone, paper, settings, repeats, train_size)):
+            raise SettingError("--model scores a model as it is; leave out the recipe and split options")
+        results = evaluate_model(data, model, _run(seed, jobs, cache))
+    else:
+        recipes = parse_recipes(method or ["auto"], filter or ["auto"], sigma, backbone, paper, settings)
+        results = evaluate_recipes(data, recipes, repeats, train_size, group_by, _run(seed, jobs, cache))
+    print_results(results, as_json)
+
+
+@app.command()
+def attend(
+    inputs: p.Inputs,
+    output: Annotated[Path, Option("--output", "-o", metavar="DIR", help="The folder to write in.")],
+    filter: Annotated[str | None, Option(help="Any filter that train takes; by default, autoblur.")] = None,
+    sigma: p.Sigma = None,
+    model: Annotated[Path | None, Option(help="Show the pixels that this model uses.")] = None,
+    seed: p.Seed = 0,
+    jobs: p.Jobs = None,
+    cache: p.Cache = None,
+) -> None:
+    """Show where a filter or a model looks: a mask, a crop and an overlay for each photo."""
+    from foveate.cli.attend import run_attend
+
+    if model and (filter or sigma is not None):
+        raise SettingError("--model has its own filter; leave out --filter and --sigma")
+    run_attend(inputs, output, filter, sigma, model, _run(seed, jobs, cache, single_pass=True))
+
+
+def _run(seed: int, jobs: int | None, cache: Path | None, *, single_pass: bool = False) -> "Run":
+    from foveate.data.run import Run
+
+    return Run(seed=seed, n_jobs=jobs, cache=cache, progress=progress, single_pass=single_pass)
+
+
+def main() -> None:
+    """Run a command. A mistake gets one line, and exit status 1, or 2 if it is one of usage."""
+    # foveate runs its own threads; an idle BLAS pool for each library would only slow the start.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
+    warnings.simplefilter("ignore")
+    warnings.simplefilter("default", FoveateWarning)
+    warnings.showwarning = lambda message, *_, **__: note(f"warning: {message}")
+    try:
+        status = app(prog_name="foveate", standalone_mode=False)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        status = 0
+    except typer.TyperException as error:
+        message = error.format_message()
+        print(message, file=sys.stderr) if len(sys.argv) == 1 else note(f"error: {message} See --help.")
+        status = 2
+    except (FoveateError, OSError) as error:
+        note(f"error: {error}")
+        status = 2 if isinstance(error, SettingError) else 1
+    sys.exit(status)

@@ -1,0 +1,41 @@
+"""Parameters that several commands share. Importing this loads nothing heavy."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+METHOD_HELP = "auto, deep or fisher."
+FILTER_HELP = "auto, none, centre, signature, autoblur, glance or recurring."
+
+
+class RowFormat(StrEnum):
+    TABLE = "table"
+    CSV = "csv"
+    JSONL = "jsonl"
+
+
+class GroupBy(StrEnum):
+    FOLDER = "folder"
+    TIME = "time"
+
+
+Data = Annotated[
+    Path, Argument(metavar="DATA", help="A folder of class folders, or a CSV list: path, label.")
+]
+Inputs = Annotated[list[str], Argument(metavar="INPUT...", help="Photos, or folders to search.")]
+Sigma = Annotated[float | None, Option(help="The signature filter's blur, as a share of the width.")]
+Backbone = Annotated[
+    str | None, Option(help="dinov2-small (default), dinov2-base, vgg16, or a folder of such weights.")
+]
+Paper = Annotated[bool, Option("--paper", help="Use the method's published settings.")]
+Settings = Annotated[
+    list[str] | None, Option("--set", metavar="KEY=VALUE", help="Any other setting, such as tokens=400.")
+]
+Seed = Annotated[int, Option(min=0, help="The same seed gives the same result.")]
+Jobs = Annotated[int | None, Option(help="Threads to use; by default, one for each core.")]
+Cache = Annotated[Path | None, Option(metavar="DIR", help="Keep per-photo work here between runs.")]
+Grouping = Annotated[
+    GroupBy | None, Option(help="Keep a subfolder, or photos taken moments apart, together in splits.")
+]

@@ -1,0 +1,1 @@
+"""Photos and lists in; per-photo work kept; splits."""

@@ -1,0 +1,92 @@
+"""A photo that decodes itself at the size asked for and remembers the work that steps share."""
+
+import hashlib
+import math
+import os
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from foveate.arrays import Array, Box, Size, fitted_to
+from foveate.data.images import Decoded, Source, decode, describe
+from foveate.data.store import Store, Work
+from foveate.errors import UnreadablePhotoError
+
+_REDUCTIONS = (8, 4, 2, 1)
+
+
+class Photo:
+    """One photo, used by one thread at a time. Sizes and boxes are in its upright, full-size frame."""
+
+    def __init__(self, source: Source, store: Store | None = None) -> None:
+        self.source = source
+        self._store = store
+        self._decoded: dict[int, Decoded] = {}
+        self._at_hand: dict[str, Work] = {}
+
+    @cached_property
+    def size(self) -> Size:
+        """Width and height. Raises `UnreadablePhotoError` unless the whole file decodes."""
+        (size,) = self.remember("size", lambda: (np.array(self._decode(_REDUCTIONS[0]).full_size),))
+        return int(size[0]), int(size[1])
+
+    @cached_property
+    def digest(self) -> str:
+        """A hash of the content, whatever the file is called."""
+        if not isinstance(self.source, str | os.PathLike):
+            image = self._decode(1).image
+            return hashlib.sha256(repr(image.size).encode() + image.tobytes()).hexdigest()
+        try:
+            with Path(self.source).open("rb") as file:
+                return hashlib.file_digest(file, "sha256").hexdigest()
+        except (OSError, ValueError) as error:
+            cause = getattr(error, "strerror", None) or str(error)
+            raise UnreadablePhotoError(describe(self.source), cause) from error
+
+    def read(self, size: Size | None = None, box: Box | None = None) -> Array:
+        """The uint8 RGB pixels of `box` (the whole photo by default), resized to `size` if given."""
+        width, height = self.size
+        left, top, right, bottom = box or (0, 0, width, height)
+        size = size or (right - left, bottom - top)
+        shrink = min((right - left) / size[0], (bottom - top) / size[1])
+        image = self._decode(next((r for r in _REDUCTIONS if r <= shrink), 1)).image
+        region = (
+            left * image.width / width,
+            top * image.height / height,
+            right * image.width / width,
+            bottom * image.height / height,
+        )
+        return np.asarray(image.resize(size, Image.Resampling.BICUBIC, region, reducing_gap=2.0))
+
+    def size_within(self, pixels: int) -> Size:
+        """The photo's size, shrunk to about `pixels` pixels if it has more."""
+        return fitted_to(self.size, pixels) if math.prod(self.size) > pixels else self.size
+
+    def remember(self, key: str, compute: Callable[[], Work], *, keep: bool = True) -> Work:
+        """Return `compute()`, or the earlier result for this content and `key`.
+
+        `key` must name every setting that affects the result. With `keep` off, a new result
+        lasts only until `release`; use that for bulky work that later passes will not need.
+        """
+        if key not in self._at_hand:
+            work = self._store.get(f"{self.digest} {key}") if self._store else None
+            if work is None:
+                work = compute()
+                if self._store and keep:
+                    self._store.put(f"{self.digest} {key}", work)
+            self._at_hand[key] = work
+        return self._at_hand[key]
+
+    def release(self) -> None:
+        """Free the decoded pixels. The photo stays usable."""
+        self._decoded, self._at_hand = {}, {}
+
+    def _decode(self, reduction: int) -> Decoded:
+        if reduction not in self._decoded:
+            decoded = self._decoded[reduction] = decode(self.source, reduction)
+            if reduction > 1 and decoded.image.size == decoded.full_size:  # it cannot be read any smaller
+                self._decoded = dict.fromkeys(_REDUCTIONS, decoded)
+        return self._decoded[reduction]

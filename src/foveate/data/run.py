@@ -1,0 +1,70 @@
+"""What one run shares: its workers, its store, its seed and its progress display."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Sized
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+
+from foveate.data.images import Source
+from foveate.data.photo import Photo
+from foveate.data.store import Store
+from foveate.parallel import parallel_map, worker_count
+
+Result = TypeVar("Result")
+Progress = Callable[[Iterator[Any], str, int | None], Iterator[Any]]
+"""Passes results through while it shows a title and how many of the total are done."""
+
+
+class Run:
+    """Does work on many photos.
+
+    A `single_pass` run sees each photo once, so it keeps nothing in memory between photos.
+    """
+
+    def __init__(
+        self,
+        *,
+        seed: int = 0,
+        n_jobs: int | None = None,
+        cache: str | os.PathLike[str] | None = None,
+        progress: Progress | None = None,
+        single_pass: bool = False,
+    ) -> None:
+        self.seed = seed
+        self.workers = worker_count(n_jobs)
+        self._progress = progress
+        folder = None if cache is None else Path(cache)
+        self._store: Store | None = None
+        if not single_pass:
+            self._store = Store(folder)
+        elif folder:
+            self._store = Store(folder, memory_bytes=0)
+
+    def rng(self) -> np.random.Generator:
+        """A fresh generator, so that no step's draws depend on which steps ran before it."""
+        return np.random.default_rng(self.seed)
+
+    def photo(self, source: Source) -> Photo:
+        return Photo(source, self._store)
+
+    def map(
+        self,
+        function: Callable[[Photo], Result],
+        photos: Iterable[Photo],
+        title: str,
+        total: int | None = None,
+    ) -> Iterator[Result]:
+        """Yield `function(photo)` in order, using every worker, and free each photo's pixels."""
+
+        def apply(photo: Photo) -> Result:
+            try:
+                return function(photo)
+            finally:
+                photo.release()
+
+        results = parallel_map(apply, photos, self.workers)
+        if self._progress is None:
+            return results
+        return self._progress(results, title, len(photos) if isinstance(photos, Sized) else total)

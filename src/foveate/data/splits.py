@@ -1,0 +1,76 @@
+"""The one splitter: stratified by class, and never dividing a group."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from foveate.arrays import Array
+
+
+def deal(labels: Array, groups: Array, shares: Sequence[float], rng: np.random.Generator) -> Array:
+    """Give each photo the number of a part, so that each class is divided about as `shares` says.
+
+    Groups are dealt largest first, each to the part that most lacks its classes.
+    """
+    labels = np.unique(labels, return_inverse=True)[1]
+    members = _members(groups)
+    order = sorted(rng.permutation(len(members)), key=lambda group: -len(members[group]))
+    lacking = np.outer(np.bincount(labels), shares)
+    lacking_in_all = lacking.sum(axis=0)
+    parts = np.empty(len(labels), int)
+    for group in order:
+        photos = members[group]
+        need = lacking[labels[photos]].sum(axis=0).round(6)
+        part = parts[photos] = np.where(need == need.max(), lacking_in_all, -np.inf).argmax()
+        np.subtract.at(lacking[:, part], labels[photos], 1)
+        lacking_in_all[part] -= len(photos)
+    return parts
+
+
+def folds(labels: Array, groups: Array, count: int, rng: np.random.Generator) -> Array:
+    """The cross-validation fold of each photo."""
+    return deal(labels, groups, [1 / count] * count, rng)
+
+
+def train_test(
+    labels: Array, groups: Array, train_size: float, rng: np.random.Generator
+) -> tuple[Array, Array]:
+    """Indices of training and test photos. Every class gets at least one training photo."""
+    held_out = deal(labels, groups, [train_size, 1 - train_size], rng) == 1
+    for label in np.unique(labels):
+        if held_out[labels == label].all():
+            held_out[groups == rng.choice(groups[labels == label])] = False
+    return np.flatnonzero(~held_out), np.flatnonzero(held_out)
+
+
+def balanced_sample(labels: Array, count: int, per_class: int, rng: np.random.Generator) -> Array:
+    """Sorted indices of up to `count` photos, taken from the classes in turn.
+
+    Where that would leave fewer than `per_class` photos of each, only some classes are taken.
+    """
+    classes = [rng.permutation(photos) for photos in _members(labels)]
+    classes = [classes[index] for index in rng.permutation(len(classes))]
+    taken = np.cumsum([min(per_class, len(photos)) for photos in classes])
+    classes = classes[: max(2, int(np.searchsorted(taken, count, side="right")))]
+    turns = np.concatenate([np.arange(len(photos)) for photos in classes])
+    return np.sort(np.concatenate(classes)[np.argsort(turns, kind="stable")[:count]])
+
+
+def join_groups(*groupings: Array) -> Array:
+    """Group photos that share a group in any of the groupings, directly or through other photos."""
+    joined = np.arange(len(groupings[0]))
+    numbered = [np.unique(grouping, return_inverse=True)[1] for grouping in groupings]
+    while True:
+        before = joined
+        for grouping in numbered:
+            first = np.full(len(joined), len(joined))
+            np.minimum.at(first, grouping, joined)
+            joined = first[grouping]
+        joined = joined[joined]
+        if np.array_equal(joined, before):
+            return joined
+
+
+def _members(values: Array) -> list[Array]:
+    _, numbers, counts = np.unique(values, return_inverse=True, return_counts=True)
+    return np.split(np.argsort(numbers, kind="stable"), np.cumsum(counts)[:-1])

@@ -1,0 +1,7 @@
+"""Describing what is there. To add an encoder, write its module and list it here."""
+
+from foveate.encoders.base import Encoder
+from foveate.encoders.deep import Dinov2, Vgg16
+from foveate.encoders.fisher import Colour, Fisher
+
+ENCODERS: dict[str, type[Encoder]] = {kind.name: kind for kind in (Dinov2, Vgg16, Fisher, Colour)}

@@ -1,0 +1,34 @@
+"""What an encoder is."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import ClassVar, Self
+
+from foveate.arrays import Array
+from foveate.data.examples import Examples
+from foveate.data.photo import Photo
+from foveate.data.run import Run
+from foveate.steps import Step
+from foveate.vision.attention import Attention
+
+Attend = Callable[[Photo], Attention]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Encoder(Step, ABC):
+    """Describes what a filter kept, as one vector."""
+
+    stores_features: ClassVar[bool] = True
+    """Turn this off for long vectors that hold for one training split only."""
+
+    def fit(self, examples: Examples, attend: Attend, run: Run) -> Self:
+        """Learn from the attended parts of the training photos, if there is anything to learn."""
+        return self
+
+    @abstractmethod
+    def encode(self, photo: Photo, attention: Attention) -> Array: ...
+
+    def used(self, photo: Photo, attention: Attention) -> Attention:
+        """The pixels that `encode` reads, where they are not just the mask."""
+        return attention

@@ -1,0 +1,84 @@
+"""Fisher vectors of local descriptors, each weighted by the attention at its centre."""
+
+from dataclasses import dataclass
+from typing import ClassVar, Self
+
+import numpy as np
+
+from foveate.arrays import Array, fitted_to, unit_length
+from foveate.data.examples import Examples
+from foveate.data.photo import Photo
+from foveate.data.run import Run
+from foveate.encoders.base import Attend, Encoder
+from foveate.encoders.sampling import sample_descriptors
+from foveate.vision.attention import Attention
+from foveate.vision.colour import dense_colour
+from foveate.vision.mixture import Mixture, fisher_vector, fit_mixture
+
+_LEAST_WEIGHT = 0.02
+_SAMPLES_PER_GAUSSIAN = 500
+_DIMENSIONS = 64
+_COLOUR_PIXELS, _COLOUR_CELL = 25_000, 3
+_SIFT_PIXELS, _SIFT_STEP, _SIFT_SIZE = 120_000, 4, 4
+
+
+@dataclass(frozen=True, kw_only=True)
+class Fisher(Encoder):
+    """RootSIFT and colour, each with a mixture of its own. The attended part is read at a fixed size."""
+
+    name = "fisher"
+    stores_features = False
+    cues: ClassVar[tuple[str, ...]] = ("sift", "colour")
+    gaussians: int = 64
+
+    def fit(self, examples: Examples, attend: Attend, run: Run) -> Self:
+        def mixture_of(cue: str) -> Mixture:
+            count = _SAMPLES_PER_GAUSSIAN * self.gaussians
+            sample = sample_descriptors(examples, lambda p: self._describe(cue, p, attend(p)), count, run)
+            return fit_mixture(sample, self.gaussians, _DIMENSIONS, run.rng())
+
+        parts = {
+            f"{cue}.{name}": part for cue in self.cues for name, part in mixture_of(cue)._asdict().items()
+        }
+        return self.having_learned(**parts)
+
+    def encode(self, photo: Photo, attention: Attention) -> Array:
+        vectors = []
+        for cue in self.cues:
+            mixture = Mixture(*(self.learned[f"{cue}.{name}"] for name in Mixture._fields))
+            vectors.append(fisher_vector(mixture, *self._describe(cue, photo, attention)))
+        return unit_length(np.concatenate(vectors))
+
+    def used(self, photo: Photo, attention: Attention) -> Attention:
+        if attention.fell_back:
+            return attention
+        counts = attention.weight_grid >= _LEAST_WEIGHT
+        return Attention(photo.size, attention.weight_grid * counts, counts)
+
+    def _describe(self, cue: str, photo: Photo, attention: Attention) -> tuple[Array, Array]:
+        """Descriptors and their weights."""
+        used = self.used(photo, attention)
+        left, top, right, bottom = used.box
+        size = fitted_to((right - left, bottom - top), _SIFT_PIXELS if cue == "sift" else _COLOUR_PIXELS)
+        pixels = photo.read(size, used.box)
+        centres, descriptors = _root_sift(pixels) if cue == "sift" else dense_colour(pixels, _COLOUR_CELL)
+        weights, kept = used.cropped().at(centres, size)
+        return descriptors[kept], weights[kept]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Colour(Fisher):
+    """Colour alone: the cue that a network, trained to ignore it, lacks."""
+
+    name = "colour"
+    stores_features = True
+    cues = ("colour",)
+    gaussians: int = 32
+
+
+def _root_sift(pixels: Array) -> tuple[Array, Array]:
+    from foveate.vision.sift import dense_sift  # loads Numba, which the default recipes never need
+
+    centres, descriptors = dense_sift(pixels, _SIFT_STEP, _SIFT_SIZE)
+    descriptors /= np.maximum(descriptors.sum(axis=1, keepdims=True), 1e-12)
+    return centres, np.sqrt(descriptors, out=descriptors)

@@ -1,0 +1,32 @@
+"""A bounded sample of local descriptors, from which to learn a vocabulary."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from foveate.arrays import Array, at_most
+from foveate.data.examples import Examples
+from foveate.data.photo import Photo
+from foveate.data.run import Run
+
+_PHOTOS = 400
+
+
+def sample_descriptors(
+    examples: Examples, describe: Callable[[Photo], tuple[Array, Array]], count: int, run: Run
+) -> Array:
+    """Draw up to `count` descriptors, equally from each photo, where `describe` gives them with weights.
+
+    If the photos are too small to have any, the sample is one descriptor of zeros.
+    """
+    photos = examples.take(at_most(_PHOTOS, len(examples), run.rng())).photos
+
+    def draw(photo: Photo) -> Array:
+        descriptors, weights = describe(photo)
+        rng = np.random.default_rng([run.seed, int(photo.digest, 16)])
+        # The first to arrive in an exponential race are a weighted sample without replacement.
+        arrivals = rng.exponential(size=len(weights)) / weights
+        return descriptors[np.argsort(arrivals)[: max(1, count // len(photos))]]
+
+    sample = np.concatenate(list(run.map(draw, photos, "Sampling descriptors")))
+    return sample if len(sample) else np.zeros((1, sample.shape[1]), sample.dtype)

@@ -1,0 +1,1 @@
+"""Scoring recipes and models on photos that they have not seen."""

@@ -1,0 +1,27 @@
+"""What a filter is."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Self
+
+from foveate.data.examples import Examples
+from foveate.data.photo import Photo
+from foveate.data.run import Run
+from foveate.steps import Step
+from foveate.vision.attention import Attention
+
+
+@dataclass(frozen=True, kw_only=True)
+class Filter(Step, ABC):
+    """Says where to look in a photo."""
+
+    def fit(self, examples: Examples, run: Run) -> Self:
+        """Learn from the training photos. Most filters have nothing to learn."""
+        return self
+
+    @property
+    def learns(self) -> bool:
+        return type(self).fit is not Filter.fit
+
+    @abstractmethod
+    def attend(self, photo: Photo) -> Attention: ...

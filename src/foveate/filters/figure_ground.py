@@ -1,0 +1,135 @@
+"""Finding the object by a figure/ground vote of network tokens, learned without labels or boxes.
+
+This is SARF-KV's idea with DINOv2's tokens in place of SIFT. A few seed tokens stand for the
+figure, a linear discriminant sets them against tokens at large, and the regions that it finds
+become the next seeds. Filters differ only in their first seeds.
+"""
+
+from abc import abstractmethod
+from collections import defaultdict
+from dataclasses import dataclass, field
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from foveate.arrays import Array, at_most, unit_length
+from foveate.data.examples import Examples
+from foveate.data.photo import Photo
+from foveate.data.run import Run
+from foveate.filters.base import Filter
+from foveate.networks.backbones import Backbone, find_backbone
+from foveate.networks.dinov2 import FIRST_LOOK_TOKENS, Look, look_over
+from foveate.vision.attention import Attention
+from foveate.vision.regions import outline, smoothed, strongest_regions
+
+REFERENCE_PHOTOS = 48
+"""How many photos each one is compared with."""
+
+_SAMPLE_PHOTOS = 400
+_SAMPLE_TOKENS = 12_000
+_ROUNDS = 2
+_ROUND_LEVEL = 0.35
+# On the discriminant's scale, tokens at large score 0 and figure tokens 1.
+_FAINTEST_FIGURE = 0.15
+_FIXTURE_COSINE = 0.8
+_FIXTURE_SHARE = 0.1
+
+
+class Sample(NamedTuple):
+    """First looks at training photos, with an entry for each photo and a row for each token."""
+
+    tokens: list[Array]
+    """Centred on the mean token."""
+    attention: list[Array]
+    """Zero on fixtures."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class FigureGround(Filter):
+    backbone: Backbone = field(default_factory=find_backbone)
+    precision: str = "int8"
+    first_look: int = FIRST_LOOK_TOKENS
+
+    @abstractmethod
+    def seeds(self, sample: Sample, rng: np.random.Generator) -> list[Array]:
+        """For each photo, the indices of tokens that are likely to be figure."""
+
+    def fit(self, examples: Examples, run: Run) -> Self:
+        rng = run.rng()
+        photos = examples.take(at_most(_SAMPLE_PHOTOS, len(examples), rng)).photos
+        looks = list(run.map(self._look, photos, "Taking a first look"))
+        shapes = [look.attention.shape for look in looks]
+        tokens = [_unit_tokens(look) for look in looks]
+        mean = np.mean([rows.mean(axis=0) for rows in tokens], axis=0)
+        for rows in tokens:
+            rows -= mean
+        free = _free_of_fixtures(tokens, shapes, rng)
+        inverse = _inverse_covariance(tokens, rng)
+
+        def discriminant(seeds: list[Array]) -> Array:
+            chosen = np.concatenate([rows[seed] for rows, seed in zip(tokens, seeds, strict=True)])
+            figure = chosen.sum(axis=0) / max(1, len(chosen))
+            direction = inverse @ figure
+            return (direction / max(direction @ figure, 1e-12)).astype(np.float32)
+
+        attention = [look.attention.ravel() * mask for look, mask in zip(looks, free, strict=True)]
+        direction = discriminant(self.seeds(Sample(tokens, attention), rng))
+        for _ in range(_ROUNDS):
+            maps = [
+                (rows @ direction * mask).reshape(s)
+                for rows, mask, s in zip(tokens, free, shapes, strict=True)
+            ]
+            direction = discriminant([strongest_regions(smoothed(m), _ROUND_LEVEL).ravel() for m in maps])
+        return self.having_learned(direction=direction, mean=mean)
+
+    def attend(self, photo: Photo) -> Attention:
+        look = self._look(photo)
+        scores = (_unit_tokens(look) - self.learned["mean"]) @ self.learned["direction"]
+        scores = smoothed(scores.reshape(look.attention.shape))
+        if scores.max() < _FAINTEST_FIGURE:
+            return Attention(photo.size, np.zeros((1, 1)))
+        return Attention(photo.size, *outline(scores))
+
+    def _look(self, photo: Photo) -> Look:
+        return look_over(photo, self.backbone, self.precision, self.first_look)
+
+
+def most_attended(attention: Array, share: float) -> Array:
+    """Indices of the given share of a photo's tokens, less any that are fixtures."""
+    top = np.argsort(-attention, kind="stable")[: max(1, round(share * len(attention)))]
+    return top[attention[top] > 0]
+
+
+def _unit_tokens(look: Look) -> Array:
+    return unit_length(look.tokens.reshape(look.attention.size, -1).astype(np.float32))
+
+
+def _inverse_covariance(tokens: list[Array], rng: np.random.Generator) -> Array:
+    """Of tokens at large, shrunk half way to a sphere."""
+    rows = np.concatenate([t[at_most(_SAMPLE_TOKENS // len(tokens), len(t), rng)] for t in tokens])
+    covariance = (rows.T @ rows).astype(float) / len(rows)
+    return np.linalg.inv(covariance + (covariance.diagonal().mean() + 1e-12) * np.eye(len(covariance)))
+
+
+def _free_of_fixtures(
+    tokens: list[Array], shapes: list[tuple[int, ...]], rng: np.random.Generator
+) -> list[Array]:
+    """Mark the tokens that are not the same thing in the same place in many photos.
+
+    A banner, a watermark or a fixed camera's scenery recurs and draws attention, yet is never the object.
+    """
+    references = set(at_most(REFERENCE_PHOTOS, len(tokens), rng).tolist())
+    enough = max(2, _FIXTURE_SHARE * len(references))
+    free = [np.ones(len(rows), bool) for rows in tokens]
+    by_shape = defaultdict(list)
+    for index, shape in enumerate(shapes):
+        by_shape[shape].append(index)
+    for photos in by_shape.values():
+        others = [column for column, index in enumerate(photos) if index in references]
+        if len(others) >= enough:
+            by_place = np.stack([unit_length(tokens[index]) for index in photos], axis=1)
+            same = by_place @ by_place[:, others].swapaxes(1, 2) > _FIXTURE_COSINE
+            same[:, others, range(len(others))] = False
+            for index, matches in zip(photos, same.sum(axis=2).T, strict=True):
+                free[index] = matches < enough
+    return free if any(mask.any() for mask in free) else [~mask for mask in free]

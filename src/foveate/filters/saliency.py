@@ -1,0 +1,40 @@
+"""Filters from the image signature; Fidalgo et al., section 2."""
+
+from dataclasses import dataclass
+
+from foveate.arrays import Array
+from foveate.data.photo import Photo
+from foveate.filters.base import Filter
+from foveate.vision.autoblur import Salient, choose_sigma
+from foveate.vision.signature import DEFAULT_SIGMA, THUMBNAIL_SOURCE_PIXELS, signature_energy
+
+
+def energy_of(photo: Photo) -> Array:
+    """The photo's signature energy, which every blur shares."""
+
+    def compute() -> tuple[Array]:
+        return (signature_energy(photo.read(photo.size_within(THUMBNAIL_SOURCE_PIXELS))),)
+
+    return photo.remember("signature", compute)[0]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Signature(Filter):
+    """What is salient at one fixed blur (section 2.2)."""
+
+    name = "signature"
+    sigma: float = DEFAULT_SIGMA
+
+    def attend(self, photo: Photo) -> Salient:
+        return Salient(photo.size, energy_of(photo), self.sigma)
+
+
+@dataclass(frozen=True, kw_only=True)
+class AutoBlur(Filter):
+    """What is salient at a blur chosen for each photo (section 2.3)."""
+
+    name = "autoblur"
+
+    def attend(self, photo: Photo) -> Salient:
+        energy = energy_of(photo)
+        return Salient(photo.size, energy, choose_sigma(energy))

@@ -1,0 +1,6 @@
+"""Deciding: class scores, their calibration, and whether a photo is of any class at all."""
+
+from foveate.heads.base import Head
+from foveate.heads.linear import Discriminant, PairwiseSvm
+
+HEADS: dict[str, type[Head]] = {kind.name: kind for kind in (Discriminant, PairwiseSvm)}

@@ -1,0 +1,90 @@
+"""A small builder of ONNX graphs from NumPy weights."""
+
+from typing import Any
+
+import numpy as np
+from onnx import NodeProto, TensorProto, helper, numpy_helper
+
+from foveate.arrays import Array
+
+_MICROSOFT = "com.microsoft"
+_MICROSOFT_OPERATORS = {"DynamicQuantizeMatMul", "MatMulIntegerToFloat", "MultiHeadAttention", "Gelu"}
+_MEAN, _DEVIATION = np.array([0.485, 0.456, 0.406], np.float32), np.array([0.229, 0.224, 0.225], np.float32)
+
+PIXEL_SCALE: Array = 1 / (255 * _DEVIATION)
+PIXEL_OFFSET: Array = -_MEAN / _DEVIATION
+"""ImageNet's normalisation of 8-bit RGB, as `pixel * PIXEL_SCALE + PIXEL_OFFSET`."""
+
+Value = str | Array | list[int]
+"""The name of a computed value, or a constant."""
+
+
+class Graph:
+    def __init__(self, *, int8: bool) -> None:
+        self.int8 = int8
+        self._nodes: list[NodeProto] = []
+        self._constants: list[TensorProto] = []
+
+    def op(self, operator: str, *inputs: Value, **attributes: Any) -> str:
+        """Add a node and return the name of its output."""
+        return self.multi_op(1, operator, *inputs, **attributes)[0]
+
+    def multi_op(self, count: int, operator: str, *inputs: Value, **attributes: Any) -> list[str]:
+        outputs = [f"{operator}{len(self._nodes)}.{index}" for index in range(count)]
+        domain = _MICROSOFT if operator in _MICROSOFT_OPERATORS else ""
+        names = [self._name(value) for value in inputs]
+        self._nodes.append(helper.make_node(operator, names, outputs, domain=domain, **attributes))
+        return outputs
+
+    def linear(self, x: str, weight: Array, bias: Array, *, exact: bool = False) -> str:
+        """`x @ weight.T + bias`. In int8, all of `x` shares a scale, so `x` must be one photo's."""
+        if exact or not self.int8:
+            return self.op("Add", self.op("MatMul", x, weight.T), bias)
+        return self.op("DynamicQuantizeMatMul", x, *_quantise(weight), "", bias)
+
+    def linear_after_gelu(self, x: str, weight: Array, bias: Array) -> str:
+        """As `linear`, with a scale for each token.
+
+        A few tokens have huge activations here. With one scale for all they round every other
+        token to zero, and DINOv2-base's output keeps a cosine of only 0.2 with the true one.
+        """
+        if not self.int8:
+            return self.linear(x, weight, bias)
+        zero, gelu_minimum = np.array(32, np.uint8), -0.17
+        steps = self.op("Div", self.op("ReduceMax", x, [2]), np.array([255 - zero], np.float32))
+        steps = self.op("Max", steps, np.array([-gelu_minimum / zero], np.float32))
+        flat = self.op("Reshape", steps, [-1])
+        x = self.op("QuantizeLinear", x, flat, self.op("Expand", zero, self.op("Shape", flat)), axis=1)
+        integers, scales = _quantise(weight)
+        y = self.op("MatMulIntegerToFloat", x, integers, np.array(1, np.float32), scales, zero)
+        return self.op("Add", self.op("Mul", y, steps), bias)
+
+    def serialise(self, inputs: dict[str, tuple[type, list[int | str]]], outputs: dict[str, str]) -> bytes:
+        """The finished model, given each input's type and shape and each output's value."""
+        nodes = self._nodes + [helper.make_node("Identity", [value], [n]) for n, value in outputs.items()]
+        graph = helper.make_graph(
+            nodes,
+            "foveate",
+            [
+                helper.make_tensor_value_info(name, helper.np_dtype_to_tensor_dtype(np.dtype(dtype)), shape)
+                for name, (dtype, shape) in inputs.items()
+            ],
+            [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in outputs],
+            self._constants,
+        )
+        versions = [helper.make_opsetid("", 18), helper.make_opsetid(_MICROSOFT, 1)]
+        return helper.make_model(graph, ir_version=9, opset_imports=versions).SerializeToString()
+
+    def _name(self, value: Value) -> str:
+        if isinstance(value, str):
+            return value
+        array = np.array(value, np.int64) if isinstance(value, list) else value
+        self._constants.append(numpy_helper.from_array(array, f"constant{len(self._constants)}"))
+        return self._constants[-1].name
+
+
+def _quantise(weight: Array) -> tuple[Array, Array]:
+    """Symmetric int8 weights, transposed, and the scale of each output."""
+    scales = np.maximum(np.maximum(weight.max(axis=1), -weight.min(axis=1)), 1e-12) / 127
+    scaled = weight / scales[:, None]
+    return np.rint(scaled, out=scaled).astype(np.int8).T, scales

@@ -1,0 +1,51 @@
+"""The one parallel map: ordered, streaming and bounded in memory."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import AbstractContextManager
+from typing import TypeVar
+
+from threadpoolctl import threadpool_limits
+
+from foveate.errors import SettingError
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_TASKS_PER_WORKER = 4
+
+
+def worker_count(n_jobs: int | None) -> int:
+    """None and -1 mean every core that this process may use, -2 all but one, and so on."""
+    if n_jobs == 0:
+        raise SettingError("the number of jobs cannot be 0; leave it out to use every core")
+    if n_jobs is not None and n_jobs > 0:
+        return n_jobs
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return max(1, cores + 1 + (n_jobs or -1))
+
+
+def serial_blas() -> AbstractContextManager[object]:
+    """Keep BLAS to one thread: its pool would fight ours, and its sums vary with the thread count."""
+    return threadpool_limits(1, user_api="blas")
+
+
+def parallel_map(function: Callable[[Item], Result], items: Iterable[Item], workers: int) -> Iterator[Result]:
+    """Yield `function(item)` in order, reading only a few items ahead.
+
+    Threads are enough, since Pillow, ONNX Runtime, BLAS and our kernels all release the GIL.
+    """
+    pending: deque[Future[Result]] = deque()
+    with serial_blas(), ThreadPoolExecutor(workers) as pool:
+        try:
+            for item in items:
+                pending.append(pool.submit(function, item))
+                if len(pending) >= workers * _TASKS_PER_WORKER:
+                    yield pending.popleft().result()
+            while pending:
+                yield pending.popleft().result()
+        finally:
+            for future in pending:
+                future.cancel()

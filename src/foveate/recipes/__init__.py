@@ -1,0 +1,1 @@
+"""Recipes: what to train, how one is chosen, and the trained model."""

@@ -1,0 +1,128 @@
+"""`auto`: choosing a recipe by validation on a sample of the training photos."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from foveate.arrays import Array, softmax
+from foveate.data.examples import Examples
+from foveate.data.run import Run
+from foveate.data.splits import balanced_sample, join_groups
+from foveate.encoders.deep import Dinov2
+from foveate.heads.calibration import Folds, view_weights
+from foveate.recipes.methods import Plan
+from foveate.recipes.places import find_places
+from foveate.recipes.view import Recipe, View, features_of
+
+_SAMPLE_PHOTOS, _SAMPLE_PER_CLASS = 400, 8
+_GOOD_ENOUGH_ERROR = 0.0125
+# The loss that 100 more tokens a photo must save: about a tenth of a point of accuracy.
+_PRICE_PER_TOKEN = 0.001 / 100
+_TOKENS_FOR_OTHER_WORK = 60
+_BOOTSTRAPS = 200
+
+
+class Choice(NamedTuple):
+    recipe: Recipe
+    """With its views fitted."""
+    tried: dict[str, float]
+    """The validation accuracy of each recipe that was tried."""
+    flattery: float = 0.0
+    """By how much having been chosen raises the recipe's validation accuracy on all the photos."""
+
+
+class _Trial(NamedTuple):
+    """Held-out results, one for each scored photo."""
+
+    loss: Array
+    right: Array
+
+
+def choose(plan: Plan, examples: Examples, run: Run) -> Choice:
+    if len(plan.recipes) == 1:
+        return Choice(_fitted(plan.default, examples, run), {})
+    labels = np.unique(examples.labels, return_inverse=True)[1]
+    sample = examples.take(balanced_sample(labels, _SAMPLE_PHOTOS, _SAMPLE_PER_CLASS, run.rng()))
+    contest = _Contest(plan, sample, run)
+    if not len(contest.folds.scored):
+        return Choice(_fitted(plan.default, examples, run), {})
+    if not (plan.quick and contest.settled_by(plan.quick)):
+        contest.enter([plan.default, *plan.others])
+        if any(view.filter.name == "none" for view in contest.winner().views):
+            contest.enter(list(plan.reserve))
+    winner = contest.winner()
+    return Choice(
+        winner._replace(views=tuple(contest.fitted[view] for view in winner.views)),
+        {str(recipe): float(trial.right.mean()) for recipe, trial in contest.trials.items()},
+        contest.flattery() * len(sample) / len(examples),
+    )
+
+
+def _fitted(recipe: Recipe, examples: Examples, run: Run) -> Recipe:
+    return recipe._replace(views=tuple(view.fit(examples, run) for view in recipe.views))
+
+
+class _Contest:
+    """Filters and encoders use no labels, so each is fitted once and serves every fold."""
+
+    def __init__(self, plan: Plan, sample: Examples, run: Run) -> None:
+        self._default, self._sample, self._run = plan.default, sample, run
+        groups = sample.groups
+        if plan.quick and isinstance(encoder := plan.quick.views[0].encoder, Dinov2):
+            groups = join_groups(groups, find_places(sample, encoder, run))
+        self.folds = Folds(np.unique(sample.labels, return_inverse=True)[1], groups, run.rng())
+        self.fitted: dict[View, View] = {}
+        self.trials: dict[Recipe, _Trial] = {}
+        self._scores: dict[View, Array] = {}
+
+    def settled_by(self, recipe: Recipe) -> bool:
+        """Enter a recipe, and say whether enough photos show that there is nothing left to gain."""
+        self.enter([recipe])
+        right = self.trials[recipe].right
+        return bool((~right).sum() + 1 <= _GOOD_ENOUGH_ERROR * len(right))
+
+    def enter(self, recipes: list[Recipe]) -> None:
+        views = list(dict.fromkeys(v for recipe in recipes for v in recipe.views if v not in self.fitted))
+        if views:
+            self.fitted |= {view: view.fit(self._sample, self._run) for view in views}
+            matrices = features_of([self.fitted[v] for v in views], self._sample, self._run, "Trying recipes")
+            for view, features in zip(views, matrices, strict=True):
+                self._scores[view] = self.folds.scores(recipes[0].head, features, self._run.workers)
+        truth = self.folds.truth
+        for recipe in recipes:
+            scores = np.stack([self._scores[view] for view in recipe.views])
+            probabilities = softmax(np.tensordot(view_weights(scores, truth), scores, 1))
+            # Half the Brier score: on the scale of the error rate, and far less noisy.
+            loss = 0.5 * ((probabilities - np.eye(scores.shape[2])[truth]) ** 2).sum(axis=1)
+            self.trials[recipe] = _Trial(loss, probabilities.argmax(axis=1) == truth)
+
+    def winner(self, rows: Array | slice = slice(None)) -> Recipe:
+        """The lowest loss plus cost, where a rival to the default must also overcome the doubt."""
+        standard = self.trials.get(self._default, next(iter(self.trials.values()))).loss[rows]
+
+        def handicap(recipe: Recipe) -> float:
+            excess = self.trials[recipe].loss[rows] - standard
+            doubt = (
+                0 if recipe == self._default else 0.5 * (excess.std() / len(excess) ** 0.5 + 1 / len(excess))
+            )
+            return float(excess.mean() + doubt + _PRICE_PER_TOKEN * _cost(recipe))
+
+        return min(self.trials, key=handicap)
+
+    def flattery(self) -> float:
+        """Choose again on resampled photos and score on those left out (Tsamardinos et al., 2018)."""
+        rng, count, fair = self._run.rng(), len(self.folds.truth), []
+        for rows in rng.integers(count, size=(_BOOTSTRAPS, count)):
+            left_out = np.bincount(rows, minlength=count) == 0
+            fair += self.trials[self.winner(rows)].right[left_out].tolist()
+        return max(0.0, float(self.trials[self.winner()].right.mean() - np.mean(fair))) if fair else 0.0
+
+
+def _cost(recipe: Recipe) -> int:
+    """Work for each photo, in network tokens. Views share their first look."""
+    whole, focused = set(), 0
+    for view in recipe.views:
+        tokens = view.encoder.settings().get("tokens", _TOKENS_FOR_OTHER_WORK)
+        whole.add(tokens if view.filter.name == "none" else view.filter.settings().get("first_look", 0))
+        focused += 0 if view.filter.name == "none" else tokens
+    return sum(whole) + focused

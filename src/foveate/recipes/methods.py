@@ -1,0 +1,134 @@
+"""The named methods, and the recipes among which `auto` chooses."""
+
+from typing import Any, NamedTuple
+
+from foveate.encoders import ENCODERS
+from foveate.encoders.base import Encoder
+from foveate.errors import SettingError
+from foveate.filters import FILTERS
+from foveate.filters.base import Filter
+from foveate.heads import HEADS
+from foveate.networks.backbones import find_backbone
+from foveate.networks.dinov2 import FIRST_LOOK_TOKENS
+from foveate.recipes.options import Options, configured, given_settings
+from foveate.recipes.own import Attends, Encodes, OwnEncoder, OwnFilter
+from foveate.recipes.view import Recipe, View
+
+_SECOND_LOOK_TOKENS = 176
+
+
+class Method(NamedTuple):
+    encoder: str | None
+    """None stands for the backbone's encoder."""
+    head: str = "discriminant"
+    settings: dict[str, Any] = {}  # noqa: RUF012 (never changed)
+
+
+METHODS = {
+    "deep": Method(None),
+    "fisher": Method("fisher"),
+}
+PAPER_METHODS = {
+    "deep": Method(None, "pairwise-svm", {"normalise": False}),
+}
+
+
+class Plan(NamedTuple):
+    """The recipes that the options leave open."""
+
+    default: Recipe
+    """Stands unless validation shows that another is better, or as good and cheaper."""
+    others: tuple[Recipe, ...] = ()
+    quick: Recipe | None = None
+    """Tried first. If it is all but perfect, nothing else is."""
+    reserve: tuple[Recipe, ...] = ()
+    """Closer looks at the whole photo, tried only if the best recipe so far looks at it too."""
+
+    @property
+    def recipes(self) -> list[Recipe]:
+        """Each recipe once, with the default first."""
+        quick = [self.quick] if self.quick else []
+        return list(dict.fromkeys([self.default, *quick, *self.others, *self.reserve]))
+
+
+def make_plan(options: Options) -> Plan:
+    """Check the options and turn them into recipes."""
+    maker = _Maker(options)
+    recipe, view = maker.recipe, maker.view
+    chosen = "none" if options.paper and options.filter == "auto" else options.filter
+    if maker.method.encoder is not None or not isinstance(options.method, str):
+        if chosen != "auto":
+            return Plan(recipe(view(chosen)))
+        return Plan(recipe(view("autoblur")), (recipe(view("none")), recipe(view("signature"))))
+
+    first_look = view("none", tokens=maker.settings.get("first_look", FIRST_LOOK_TOKENS))
+    if chosen == "auto":
+        glance, recurring = (view(name, tokens=_SECOND_LOOK_TOKENS) for name in ("glance", "recurring"))
+        choices = [(glance,), (recurring,), (glance, recurring), (glance, first_look)]
+        plan = Plan(
+            recipe(recurring, first_look),
+            tuple(recipe(*views) for views in choices),
+            quick=recipe(first_look),
+            reserve=(recipe(view("none")),),
+        )
+        with_colour = [(first_look,), (glance,), (recurring, first_look)]
+    else:
+        only = view(chosen)
+        with_colour = [(only,)]
+        plan = Plan(recipe(only))
+        if options.method == "auto":
+            plan = plan._replace(
+                quick=recipe(first_look if chosen == "none" else view(chosen, tokens=FIRST_LOOK_TOKENS))
+            )
+    if options.method != "auto":
+        return plan
+    colour_filter = "autoblur" if chosen == "auto" else plan.default.views[0].filter
+    colour = View(maker.filter(colour_filter), configured(ENCODERS["colour"], maker.settings))
+    return plan._replace(others=plan.others + tuple(recipe(*views, colour) for views in with_colour))
+
+
+def make_filter(options: Options) -> Filter:
+    """The filter that the options name, for use without an encoder."""
+    return _Maker(options).filter(options.filter)
+
+
+class _Maker:
+    """Makes steps from names. A user's settings outrank a method's, and those a recipe's."""
+
+    def __init__(self, options: Options) -> None:
+        self.method = _method(options)
+        self.backbone = find_backbone(options.backbone)
+        self.settings = self.method.settings | given_settings(options) | {"backbone": self.backbone}
+        self._own: Encoder | None = None
+        if not isinstance(options.method, str):
+            registered = type(options.method) in ENCODERS.values() and isinstance(options.method, Encoder)
+            self._own = options.method if registered else OwnEncoder(inner=options.method)  # type: ignore[assignment]
+
+    def filter(self, choice: str | Attends) -> Filter:
+        if isinstance(choice, Filter) and type(choice) in (OwnFilter, *FILTERS.values()):
+            return choice
+        if isinstance(choice, Attends):
+            return OwnFilter(inner=choice)
+        if not isinstance(choice, str) or choice not in FILTERS:
+            raise SettingError(f"unknown filter {choice!r}; use auto, {', '.join(FILTERS)}")
+        # Only DINOv2 can take a first look, whatever describes the photo afterwards.
+        backbone = self.backbone if self.backbone.family == "dinov2" else find_backbone()
+        return configured(FILTERS[choice], self.settings | {"backbone": backbone})
+
+    def view(self, choice: str | Attends, **defaults: Any) -> View:
+        kind = ENCODERS[self.method.encoder or self.backbone.family]
+        return View(self.filter(choice), self._own or configured(kind, defaults | self.settings))
+
+    def recipe(self, *views: View) -> Recipe:
+        return Recipe(views, configured(HEADS[self.method.head], self.settings))
+
+
+def _method(options: Options) -> Method:
+    name = options.method
+    if not isinstance(name, str) and isinstance(name, Encodes):
+        return METHODS["deep"]
+    if not isinstance(name, str) or name not in ("auto", *METHODS):
+        raise SettingError(f"unknown method {name!r}; use auto, {', '.join(METHODS)}")
+    if options.paper and name not in PAPER_METHODS:
+        raise SettingError(f"paper settings exist for {', '.join(PAPER_METHODS)}, not for the method {name}")
+    return PAPER_METHODS[name] if options.paper else METHODS["deep" if name == "auto" else name]

@@ -1,0 +1,77 @@
+"""A trained recipe."""
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from foveate.arrays import Array, softmax, unit_length
+from foveate.data.photo import Photo
+from foveate.heads.base import Head
+from foveate.heads.familiarity import Familiarity
+from foveate.recipes.view import Recipe, View
+from foveate.vision.attention import Attention
+from foveate.vision.resampling import resize_nearest
+
+
+class Answer(NamedTuple):
+    scores: Array
+    """For each class, on the scale of log odds."""
+    unfamiliar: bool
+
+    @property
+    def probabilities(self) -> Array:
+        return softmax(self.scores)
+
+
+@dataclass(frozen=True)
+class Summary:
+    """What training found. None of it affects an answer."""
+
+    photos: int
+    expected_accuracy: float | None
+    """From validation, less what choosing the recipe added. None if there were too few photos."""
+    validated_on: int
+    tried: dict[str, float] = field(default_factory=dict)
+    """The validation accuracy of each recipe that `auto` tried."""
+
+
+@dataclass(frozen=True)
+class Model:
+    classes: Array
+    views: tuple[View, ...]
+    heads: tuple[Head, ...]
+    weights: tuple[float, ...]
+    familiarity: Familiarity
+    summary: Summary
+    options: dict[str, Any]
+    """What was asked for, so that a loaded classifier can be trained again in the same way."""
+
+    @property
+    def recipe(self) -> Recipe:
+        return Recipe(self.views, self.heads[0])
+
+    def features(self, photo: Photo) -> Array:
+        return np.concatenate([view.features(photo) for view in self.views])
+
+    def answer(self, photo: Photo) -> Answer:
+        """Everything here is computed for one photo alone, so no other photo can change it."""
+        vectors = [view.features(photo) for view in self.views]
+        parts = zip(self.weights, self.heads, vectors, strict=True)
+        scores = np.sum([weight * head.scores(vector[None])[0] for weight, head, vector in parts], axis=0)
+        return Answer(scores - scores.mean(), self.familiarity.is_unfamiliar(side_by_side(vectors)))
+
+    def attend(self, photo: Photo) -> Attention:
+        """Every pixel that any view reads, weighted by the say of the views that read it."""
+        used = [view.used(photo) for view in self.views]
+        if len(used) == 1:
+            return used[0]
+        rows, columns = np.max([attention.mask_grid.shape for attention in used], axis=0)
+        grids = [resize_nearest(part.weight_grid * part.mask_grid, (columns, rows)) for part in used]
+        weights = np.average(grids, axis=0, weights=self.weights)
+        return Attention(photo.size, weights / weights.max(), weights > 0)
+
+
+def side_by_side(features: list[Array]) -> Array:
+    """Join the views' vectors, or matrices, so that each counts equally in a cosine."""
+    return np.concatenate([unit_length(part) for part in features], axis=-1)

@@ -1,0 +1,66 @@
+"""What a user may ask for, in the library and on the command line alike."""
+
+import math
+import os
+from dataclasses import dataclass, fields
+from numbers import Integral, Real
+from typing import Any, TypeVar
+
+from foveate.errors import SettingError
+from foveate.networks.backbones import DEFAULT_BACKBONE
+from foveate.networks.runtime import PRECISIONS
+from foveate.recipes.own import Attends, Encodes
+from foveate.steps import Step
+from foveate.vision.signature import MAX_SIGMA
+
+AnyStep = TypeVar("AnyStep", bound=Step)
+
+# The type, the least and the greatest value of each setting that is a number.
+_NUMBERS: dict[str, tuple[type, float, float]] = {
+    "sigma": (float, 0.001, MAX_SIGMA),
+    "area": (float, 0.001, math.pi / 4),
+    "tokens": (int, 4, 2048),
+    "first_look": (int, 4, 1024),
+    "gaussians": (int, 1, 256),
+    "shrinkage": (float, 1e-3, 1e9),
+    "C": (float, 1e-6, 1e6),
+}
+SETTINGS = (*_NUMBERS, "precision")
+
+
+@dataclass(eq=False, repr=False)
+class Options:
+    """A setting left at None takes the default of each step that has it."""
+
+    method: str | Encodes = "auto"
+    filter: str | Attends = "auto"
+    sigma: float | None = None
+    backbone: str | os.PathLike[str] = DEFAULT_BACKBONE
+    paper: bool = False
+    precision: str | None = None
+    tokens: int | None = None
+    first_look: int | None = None
+    area: float | None = None
+    gaussians: int | None = None
+    shrinkage: float | None = None
+    C: float | None = None
+
+
+def given_settings(options: Options) -> dict[str, Any]:
+    """The settings that are not None, checked and as plain Python values."""
+    given = {name: getattr(options, name) for name in SETTINGS if getattr(options, name) is not None}
+    if given.get("precision", PRECISIONS[0]) not in PRECISIONS:
+        raise SettingError(f"precision must be {' or '.join(PRECISIONS)}, not {options.precision!r}")
+    for name in given.keys() & _NUMBERS.keys():
+        (kind, low, high), value = _NUMBERS[name], given[name]
+        is_number = isinstance(value, Integral if kind is int else Real) and not isinstance(value, bool)
+        if not (is_number and low <= given[name] <= high):
+            number = "a whole number" if kind is int else "a number"
+            raise SettingError(f"{name} must be {number} from {low:g} to {high:g}, not {value!r}")
+        given[name] = kind(value)
+    return given
+
+
+def configured(kind: type[AnyStep], settings: dict[str, Any]) -> AnyStep:
+    """A step with those of the settings that it has."""
+    return kind(**{f.name: settings[f.name] for f in fields(kind) if f.name in settings})

@@ -1,0 +1,64 @@
+"""A recipe, and the views that it is made of."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from foveate.arrays import Array
+from foveate.data.examples import Examples
+from foveate.data.photo import Photo
+from foveate.data.run import Run
+from foveate.encoders.base import Encoder
+from foveate.filters.base import Filter
+from foveate.heads.base import Head
+from foveate.vision.attention import Attention
+
+
+@dataclass(frozen=True)
+class View:
+    """One way to see a photo: where to look, and how to describe it."""
+
+    filter: Filter
+    encoder: Encoder
+
+    def fit(self, examples: Examples, run: Run) -> "View":
+        fitted = self.filter.fit(examples, run)
+        return View(fitted, self.encoder.fit(examples, fitted.attend, run))
+
+    def features(self, photo: Photo) -> Array:
+        attention = self.filter.attend(photo)
+
+        def encode() -> tuple[Array]:
+            return (np.asarray(self.encoder.encode(photo, attention), np.float32).ravel(),)
+
+        key = f"features {self.encoder.key} {attention.digest}"
+        return photo.remember(key, encode, keep=self.encoder.stores_features)[0]
+
+    def used(self, photo: Photo) -> Attention:
+        return self.encoder.used(photo, self.filter.attend(photo))
+
+    def __str__(self) -> str:
+        tokens = self.encoder.settings().get("tokens")
+        return f"{self.filter.name}/{self.encoder.name}" + (f"-{tokens}" if tokens else "")
+
+
+class Recipe(NamedTuple):
+    """Each view gets a head of its own, and their scores are added."""
+
+    views: tuple[View, ...]
+    head: Head
+
+    def __str__(self) -> str:
+        return " + ".join(map(str, self.views))
+
+
+def features_of(views: list[View], examples: Examples, run: Run, title: str) -> list[Array]:
+    """A matrix for each view, from one pass over the photos."""
+    matrices: list[Array] = []
+    rows = run.map(lambda photo: [view.features(photo) for view in views], examples.photos, title)
+    for index, vectors in enumerate(rows):
+        matrices = matrices or [np.empty((len(examples), len(vector)), np.float32) for vector in vectors]
+        for matrix, vector in zip(matrices, vectors, strict=True):
+            matrix[index] = vector
+    return matrices

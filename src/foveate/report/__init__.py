@@ -1,0 +1,1 @@
+"""Pictures and words that show people what a model did."""

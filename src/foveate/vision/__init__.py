@@ -1,0 +1,1 @@
+"""Plain array functions: saliency, descriptors and segments."""

@@ -1,0 +1,101 @@
+"""Where to look: the one result that every filter gives."""
+
+import hashlib
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from foveate.arrays import Array, Box, Size
+from foveate.errors import InputError
+from foveate.vision.resampling import resize_nearest
+
+
+class Attention:
+    """Weights over a photo, with the mask and box that go with them.
+
+    Parameters
+    ----------
+    size
+        The photo's width and height.
+    weights
+        Values in [0, 1] on a grid of any shape, which is stretched over the photo.
+    mask
+        The cells of that grid to keep; by default, those of weight one half or more. If it keeps
+        none, the whole photo is kept and `fell_back` is true.
+
+    `mask` and `weights` are at the photo's full size; `mask_grid` and `weight_grid` are as given.
+    """
+
+    def __init__(self, size: Size, weights: Array, mask: Array | None = None) -> None:
+        weights = np.asarray(weights, np.float32)
+        mask = weights >= 0.5 if mask is None else np.asarray(mask, bool)
+        if weights.ndim != 2 or mask.shape != weights.shape:
+            raise InputError(f"weights and mask must be 2-D and alike, not {weights.shape} and {mask.shape}")
+        if mask.shape[0] > size[1] or mask.shape[1] > size[0]:  # so that every cell holds a pixel
+            cells = min(mask.shape[1], size[0]), min(mask.shape[0], size[1])
+            weights, mask = resize_nearest(weights, cells), resize_nearest(mask, cells)
+        self.size = size
+        self.fell_back = not mask.any()
+        if self.fell_back:
+            weights, mask = np.ones((1, 1), np.float32), np.ones((1, 1), bool)
+        self.weight_grid: Array = weights
+        self.mask_grid: Array = mask
+
+    @classmethod
+    def whole(cls, size: Size) -> Self:
+        return cls(size, np.ones((1, 1)))
+
+    @property
+    def is_whole(self) -> bool:
+        return bool(self.mask_grid.all())
+
+    @property
+    def mask(self) -> Array:
+        """Booleans of shape (height, width)."""
+        return resize_nearest(self.mask_grid, self.size)
+
+    @property
+    def weights(self) -> Array:
+        """Floats of shape (height, width)."""
+        return resize_nearest(self.weight_grid, self.size)
+
+    @cached_property
+    def extent(self) -> tuple[slice, slice]:
+        """The rows and columns of the grid that the box covers."""
+        rows, columns = (np.flatnonzero(self.mask_grid.any(axis=axis)) for axis in (1, 0))
+        return slice(int(rows[0]), int(rows[-1]) + 1), slice(int(columns[0]), int(columns[-1]) + 1)
+
+    @property
+    def box(self) -> Box:
+        """The tight box of the mask: left, top, right, bottom."""
+        (rows, columns), (height, width) = self.extent, self.mask_grid.shape
+
+        def first_pixel(cell: int, cells: int, pixels: int) -> int:
+            return (2 * cell * pixels + cells - 1) // (2 * cells)
+
+        left, right = (first_pixel(cell, width, self.size[0]) for cell in (columns.start, columns.stop))
+        top, bottom = (first_pixel(cell, height, self.size[1]) for cell in (rows.start, rows.stop))
+        return left, top, right, bottom
+
+    @cached_property
+    def digest(self) -> str:
+        """A hash of the content, for keys of work that depends on it."""
+        content = repr(self.mask_grid.shape).encode() + self.mask_grid.tobytes() + self.weight_grid.tobytes()
+        return hashlib.sha256(content).hexdigest()
+
+    def cropped(self) -> "Attention":
+        """The same attention, over its box alone."""
+        left, top, right, bottom = self.box
+        return Attention(
+            (right - left, bottom - top), self.weight_grid[self.extent], self.mask_grid[self.extent]
+        )
+
+    def at(self, points: Array, size: Size) -> tuple[Array, Array]:
+        """The weights and mask at (n, 2) points x, y in a copy of the photo of `size`."""
+        pixels = np.floor(points + 0.5).astype(int)
+        cells = (2 * pixels + 1) * self.mask_grid.shape[::-1] // (2 * np.array(size))
+        return self.weight_grid[cells[:, 1], cells[:, 0]], self.mask_grid[cells[:, 1], cells[:, 0]]
+
+    def __repr__(self) -> str:
+        return f"Attention(size={self.size}, box={self.box}, kept={self.mask_grid.mean():.0%})"

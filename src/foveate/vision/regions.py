@@ -1,0 +1,38 @@
+"""From a coarse map of figure scores to the regions worth a closer look."""
+
+import numpy as np
+from PIL import Image
+from scipy import ndimage
+
+from foveate.arrays import Array
+from foveate.vision.autoblur import EIGHT_NEIGHBOURS
+
+_UPSAMPLING = 4
+_LEVEL = 0.45
+_RIVALS = 0.4
+_MARGIN = 0.05
+
+
+def smoothed(scores: Array) -> Array:
+    """Blur just enough that a lone cell counts for less than a cluster."""
+    return ndimage.gaussian_filter(scores, 0.5, mode="nearest")
+
+
+def strongest_regions(scores: Array, level: float, rivals: float = 1.0) -> Array:
+    """Threshold at `level` times the peak, and keep regions with `rivals` times the strongest's mass."""
+    excess = scores - level * scores.max()
+    labels, _ = ndimage.label(excess > 0, EIGHT_NEIGHBOURS)
+    mass = np.bincount(labels.ravel(), np.maximum(excess, 0).ravel())
+    return ((mass > 0) & (mass >= rivals * mass.max()))[labels]
+
+
+def outline(scores: Array) -> tuple[Array, Array]:
+    """Weights and mask of the objects in a smoothed map with a positive peak, on a finer grid.
+
+    The margin is thin: in clutter, a wider one lets the background back into the features.
+    """
+    size = scores.shape[1] * _UPSAMPLING, scores.shape[0] * _UPSAMPLING
+    fine = np.asarray(Image.fromarray(scores).resize(size, Image.Resampling.BICUBIC))
+    core = strongest_regions(fine, _LEVEL, _RIVALS)
+    mask = core if core.all() else ndimage.distance_transform_edt(~core) <= _MARGIN * np.sqrt(core.sum())
+    return np.clip(fine / fine.max(), 0.1, 1) * mask, mask
