@@ -20,7 +20,7 @@ from foveate.recipes.training import train
 from foveate.report.pictures import contact_sheet, overlay
 from foveate.report.wording import explain
 
-_TRAIN, _TEST = 12, 12
+_TRAIN, _TEST = 20, 12
 _MODEL, _SHEET, _MARKER = "beetles.foveate", "where-it-looked.png", "SYNTHETIC.txt"
 _NOTICE = "These pictures are synthetic: drawn beetles on photos that scikit-image and scikit-learn ship."
 

@@ -24,9 +24,7 @@ def evaluate_model(data: Path, model_file: Path, run: Run) -> Results:
     model, dataset = load_model(model_file), read_dataset(data)
     examples = load_examples(dataset.test or dataset.train, run)
     if unknown := set(examples.labels.tolist()) - set(model.classes.astype(str).tolist()):
-        warn(
-            f"classes that the model does not know count as wrong: {', '.join(sorted(unknown))}"
-        )
+        warn(f"classes that the model does not know count as wrong: {', '.join(sorted(unknown))}")
     names = {name: model.options.get(name, "own") for name in ("method", "filter")}
     return [names | summarise([score_model(model, examples, run)])]
 

@@ -164,10 +164,6 @@ def main() -> None:
     warnings.showwarning = lambda message, *_, **__: note(f"warning: {message}")
     try:
         status = app(prog_name="foveate", standalone_mode=False)
-        sys.stdout.flush()
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        status = 0
     except typer.TyperException as error:
         message = error.format_message()
         print(message, file=sys.stderr) if len(sys.argv) == 1 else note(f"error: {message} See --help.")

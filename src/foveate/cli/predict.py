@@ -1,5 +1,6 @@
 """foveate predict"""
 
+import os
 import sys
 from contextlib import ExitStack
 from pathlib import Path
@@ -30,5 +31,9 @@ def run_predict(
             )
         header = rows.header()  # held back, so that a model that cannot run prints nothing
         for result in photos.map(model.answer, run, "Classifying"):
-            print(header + rows.line(*result), end="", file=file, flush=file is None)
+            try:
+                print(header + rows.line(*result), end="", file=file, flush=file is None)
+            except BrokenPipeError:  # the reader, such as head, has all that it wants
+                os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+                return
             header = ""

@@ -20,7 +20,7 @@ HEIC_ADVICE = "HEIC needs the heic extra: pip install pillow-heif"
 # Both black and white artwork stay visible on grey.
 _BEHIND_ALPHA = (128, 128, 128)
 # A smaller JPEG is always decoded whole, which is cheap and gives exactly the pixels of its array.
-_LARGE_PIXELS = 2_000_000
+LARGE_PIXELS = 2_000_000
 _ROUNDING = 1e-5
 
 if Image.MAX_IMAGE_PIXELS is not None:
@@ -93,7 +93,7 @@ def _from_file(path: Path, reduction: int) -> Decoded:
         image = Image.open(file)
         _check_size(image.size)
         width, height = stored = image.size
-        if width * height > _LARGE_PIXELS:
+        if width * height > LARGE_PIXELS:
             image.draft(None, (max(1, width // reduction), max(1, height // reduction)))
         reduced = image.size != stored
         image.load()

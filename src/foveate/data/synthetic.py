@@ -38,7 +38,7 @@ def beetle_pictures(
         picture = ImageOps.fit(background, SIZE, bleed=rng.uniform(0, 0.15), centering=tuple(rng.random(2)))
         if rng.random() < 0.5:
             picture = ImageOps.mirror(picture)
-        side = int(rng.integers(130, 190))
+        side = int(rng.integers(150, 210))
         beetle = (
             _beetle(kind, rng).rotate(rng.uniform(0, 360), Image.Resampling.BILINEAR).resize((side, side))
         )

@@ -9,7 +9,7 @@ from foveate.data.examples import Examples
 from foveate.data.photo import Photo
 from foveate.data.run import Run
 
-_PHOTOS = 400
+_MOST_PHOTOS, _LEAST_PER_PHOTO = 400, 150
 
 
 def sample_descriptors(
@@ -19,7 +19,8 @@ def sample_descriptors(
 
     If the photos are too small to have any, the sample is one descriptor of zeros.
     """
-    photos = examples.take(at_most(_PHOTOS, len(examples), run.rng())).photos
+    wanted = min(_MOST_PHOTOS, 1 + count // _LEAST_PER_PHOTO)
+    photos = examples.take(at_most(wanted, len(examples), run.rng())).photos
 
     def draw(photo: Photo) -> Array:
         descriptors, weights = describe(photo)

@@ -1,7 +1,7 @@
 """Finding the object by a figure/ground vote of network tokens, learned without labels or boxes.
 
 This is SARF-KV's idea with DINOv2's tokens in place of SIFT. A few seed tokens stand for the
-figure, a linear discriminant sets them against tokens at large, and the regions that it finds
+figure, a linear discriminant sets them against the ground, and the regions that it finds
 become the next seeds. Filters differ only in their first seeds.
 """
 
@@ -22,7 +22,7 @@ from foveate.networks.dinov2 import FIRST_LOOK_TOKENS, Look, look_over
 from foveate.vision.attention import Attention
 from foveate.vision.regions import outline, smoothed, strongest_regions
 
-REFERENCE_PHOTOS = 48
+REFERENCE_PHOTOS = 32
 """How many photos each one is compared with."""
 
 _SAMPLE_PHOTOS = 400
@@ -44,6 +44,17 @@ class Sample(NamedTuple):
     """Zero on fixtures."""
 
 
+class Seeds(NamedTuple):
+    figure: list[Array]
+    """For each photo, the indices of tokens that are likely to be figure."""
+    against_ignored: bool
+    """Whether the first ground is the less attended half of each photo, and not tokens at large.
+
+    A large object is much of the tokens at large, and against those only its seeded part stands
+    out. But in clutter the ignored half lacks the clutter, which then passes for figure.
+    """
+
+
 @dataclass(frozen=True, kw_only=True)
 class FigureGround(Filter):
     backbone: Backbone = field(default_factory=find_backbone)
@@ -51,8 +62,7 @@ class FigureGround(Filter):
     first_look: int = FIRST_LOOK_TOKENS
 
     @abstractmethod
-    def seeds(self, sample: Sample, rng: np.random.Generator) -> list[Array]:
-        """For each photo, the indices of tokens that are likely to be figure."""
+    def seeds(self, sample: Sample, rng: np.random.Generator) -> Seeds: ...
 
     def fit(self, examples: Examples, run: Run) -> Self:
         rng = run.rng()
@@ -64,23 +74,21 @@ class FigureGround(Filter):
         for rows in tokens:
             rows -= mean
         free = _free_of_fixtures(tokens, shapes, rng)
-        inverse = _inverse_covariance(tokens, rng)
-
-        def discriminant(seeds: list[Array]) -> Array:
-            chosen = np.concatenate([rows[seed] for rows, seed in zip(tokens, seeds, strict=True)])
-            figure = chosen.sum(axis=0) / max(1, len(chosen))
-            direction = inverse @ figure
-            return (direction / max(direction @ figure, 1e-12)).astype(np.float32)
-
         attention = [look.attention.ravel() * mask for look, mask in zip(looks, free, strict=True)]
-        direction = discriminant(self.seeds(Sample(tokens, attention), rng))
+        seeds = self.seeds(Sample(tokens, attention), rng)
+        ground = at_large = _Ground(tokens, rng)
+        if seeds.against_ignored:
+            pairs = zip(tokens, (look.attention.ravel() for look in looks), strict=True)
+            ground = _Ground([rows[given <= np.median(given)] for rows, given in pairs], rng)
+        figure = seeds.figure
         for _ in range(_ROUNDS):
-            maps = [
-                (rows @ direction * mask).reshape(s)
-                for rows, mask, s in zip(tokens, free, shapes, strict=True)
+            direction = ground.direction_to(tokens, figure)
+            figure = [
+                _figure_of((rows @ direction - ground.mean @ direction) * mask, shape)
+                for rows, mask, shape in zip(tokens, free, shapes, strict=True)
             ]
-            direction = discriminant([strongest_regions(smoothed(m), _ROUND_LEVEL).ravel() for m in maps])
-        return self.having_learned(direction=direction, mean=mean)
+            ground = at_large
+        return self.having_learned(direction=ground.direction_to(tokens, figure), mean=mean + ground.mean)
 
     def attend(self, photo: Photo) -> Attention:
         look = self._look(photo)
@@ -104,11 +112,26 @@ def _unit_tokens(look: Look) -> Array:
     return unit_length(look.tokens.reshape(look.attention.size, -1).astype(np.float32))
 
 
-def _inverse_covariance(tokens: list[Array], rng: np.random.Generator) -> Array:
-    """Of tokens at large, shrunk half way to a sphere."""
-    rows = np.concatenate([t[at_most(_SAMPLE_TOKENS // len(tokens), len(t), rng)] for t in tokens])
-    covariance = (rows.T @ rows).astype(float) / len(rows)
-    return np.linalg.inv(covariance + (covariance.diagonal().mean() + 1e-12) * np.eye(len(covariance)))
+def _figure_of(scores: Array, shape: tuple[int, ...]) -> Array:
+    return strongest_regions(smoothed(scores.reshape(shape)), _ROUND_LEVEL).ravel()
+
+
+class _Ground:
+    """The mean of some tokens, and their covariance shrunk half way to a sphere."""
+
+    def __init__(self, tokens: list[Array], rng: np.random.Generator) -> None:
+        rows = np.concatenate([t[at_most(_SAMPLE_TOKENS // len(tokens), len(t), rng)] for t in tokens])
+        self.mean: Array = rows.mean(axis=0)
+        rows -= self.mean
+        self._covariance = (rows.T @ rows).astype(float) / len(rows)
+        self._covariance += (self._covariance.diagonal().mean() + 1e-12) * np.eye(len(self.mean))
+
+    def direction_to(self, tokens: list[Array], figure: list[Array]) -> Array:
+        """The discriminant, scaled so that the figure's mean scores one more than the ground's."""
+        chosen = np.concatenate([rows[indices] for rows, indices in zip(tokens, figure, strict=True)])
+        offset = (chosen - self.mean).sum(axis=0) / max(1, len(chosen))
+        direction = np.linalg.solve(self._covariance, offset)
+        return (direction / max(direction @ offset, 1e-12)).astype(np.float32)
 
 
 def _free_of_fixtures(

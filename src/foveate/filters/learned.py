@@ -5,11 +5,19 @@ from dataclasses import dataclass
 import numpy as np
 
 from foveate.arrays import Array, at_most, unit_length
-from foveate.filters.figure_ground import REFERENCE_PHOTOS, FigureGround, Sample, most_attended
+from foveate.filters.figure_ground import REFERENCE_PHOTOS, FigureGround, Sample, Seeds, most_attended
 
 _GLANCE_SHARE = 0.1
-_CANDIDATE_SHARE = 0.15
-_RECURRING_SEEDS = 3
+_SEEDED_PHOTOS = 96
+_CANDIDATE_SHARE = 0.3
+_SEEDS_PER_PHOTO = 3
+# Where the object drew no attention, even a photo's best candidates are background.
+_SURE_SHARE = 0.3
+# A token must be found in three photos of four, which a scene that only some photos share is not.
+_MISSING_SHARE = 0.25
+_COMMONNESS_PENALTY = 0.7
+# If the most attended tokens recur this well beside the seeds, they are parts of one large object.
+_ONE_OBJECT = 0.7
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -18,30 +26,54 @@ class Glance(FigureGround):
 
     name = "glance"
 
-    def seeds(self, sample: Sample, rng: np.random.Generator) -> list[Array]:
-        return [most_attended(attention, _GLANCE_SHARE) for attention in sample.attention]
+    def seeds(self, sample: Sample, rng: np.random.Generator) -> Seeds:
+        return Seeds(
+            [most_attended(given, _GLANCE_SHARE) for given in sample.attention], against_ignored=True
+        )
 
 
 @dataclass(frozen=True, kw_only=True)
 class Recurring(FigureGround):
     """The thing that recurs across the photos, however small.
 
-    Its seeds are the attended tokens whose best match in each other photo has the highest median.
+    Its seeds are attended tokens that have a close match in most other photos, but not many
+    matches, as sky and walls do.
     """
 
     name = "recurring"
 
-    def seeds(self, sample: Sample, rng: np.random.Generator) -> list[Array]:
-        seeds = [most_attended(attention, _CANDIDATE_SHARE) for attention in sample.attention]
-        candidates = [unit_length(rows[seed]) for rows, seed in zip(sample.tokens, seeds, strict=True)]
-        usable = np.flatnonzero([len(seed) for seed in seeds])
+    def seeds(self, sample: Sample, rng: np.random.Generator) -> Seeds:
+        figure = [most_attended(given, _CANDIDATE_SHARE) for given in sample.attention]
+        usable = np.flatnonzero([len(indices) for indices in figure])
         if len(usable) < 2:
-            return seeds
-        references = usable[at_most(REFERENCE_PHOTOS, len(usable), rng)]
-        pool = np.concatenate([candidates[index] for index in references])
-        starts = np.cumsum([0] + [len(seeds[index]) for index in references[:-1]])
-        for index in usable:
-            best = np.maximum.reduceat(pool @ candidates[index].T, starts)[references != index]
-            order = np.argsort(-np.median(best, axis=0), kind="stable")
-            seeds[index] = seeds[index][order[:_RECURRING_SEEDS]]
-        return seeds
+            return Seeds(figure, against_ignored=True)
+        matcher = _Matcher(sample, usable[at_most(REFERENCE_PHOTOS, len(usable), rng)])
+        found, typical = [], []
+        for photo in usable[at_most(_SEEDED_PHOTOS, len(usable), rng)]:
+            recurrence, commonness = matcher.match(photo, figure[photo])
+            scores = recurrence - _COMMONNESS_PENALTY * commonness
+            best = np.argsort(-scores, kind="stable")[:_SEEDS_PER_PHOTO]
+            found += [(scores[index], recurrence[index], photo, figure[photo][index]) for index in best]
+            typical.append(np.median(recurrence[: max(1, len(recurrence) // 2)]))
+        sure = sorted(found, reverse=True)[: max(1, round(_SURE_SHARE * len(found)))]
+        _, recurrence, photos, tokens = map(np.array, zip(*sure, strict=True))
+        return Seeds(
+            [tokens[photos == photo] for photo in range(len(figure))],
+            against_ignored=bool(np.median(typical) > _ONE_OBJECT * np.median(recurrence)),
+        )
+
+
+class _Matcher:
+    """Compares tokens with those of some reference photos, fixtures aside."""
+
+    def __init__(self, sample: Sample, references: Array) -> None:
+        pools = [sample.tokens[photo][sample.attention[photo] > 0] for photo in references]
+        self._sample, self._references = sample, references
+        self._pool = unit_length(np.concatenate(pools))
+        self._starts = np.cumsum([0] + [len(pool) for pool in pools[:-1]])
+
+    def match(self, photo: int, indices: Array) -> tuple[Array, Array]:
+        """For each token, the cosine that it reaches in most other photos, and with a tenth of all tokens."""
+        cosines = unit_length(self._sample.tokens[photo][indices]) @ self._pool.T
+        best = np.maximum.reduceat(cosines, self._starts, axis=1)[:, self._references != photo]
+        return np.quantile(best, _MISSING_SHARE, axis=1), np.quantile(cosines[:, ::7], 0.9, axis=1)

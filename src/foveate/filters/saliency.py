@@ -1,19 +1,24 @@
 """Filters from the image signature; Fidalgo et al., section 2."""
 
+import math
 from dataclasses import dataclass
 
 from foveate.arrays import Array
+from foveate.data.images import LARGE_PIXELS
 from foveate.data.photo import Photo
 from foveate.filters.base import Filter
 from foveate.vision.autoblur import Salient, choose_sigma
-from foveate.vision.signature import DEFAULT_SIGMA, THUMBNAIL_SOURCE_PIXELS, signature_energy
+from foveate.vision.signature import DEFAULT_SIGMA, signature_energy
+
+_PIXELS_OF_LARGE = 120_000
 
 
 def energy_of(photo: Photo) -> Array:
     """The photo's signature energy, which every blur shares."""
 
     def compute() -> tuple[Array]:
-        return (signature_energy(photo.read(photo.size_within(THUMBNAIL_SOURCE_PIXELS))),)
+        large = math.prod(photo.size) > LARGE_PIXELS
+        return (signature_energy(photo.read(photo.size_within(_PIXELS_OF_LARGE) if large else None)),)
 
     return photo.remember("signature", compute)[0]
 

@@ -68,7 +68,9 @@ class _Block:
             op("Transpose", op("Reshape", value, [-1, self.heads, _HEAD_WIDTH]), perm=order)
             for value, order in ((query, [1, 0, 2]), (keys, [1, 2, 0]), (values, [1, 0, 2]))
         )
-        attention = op("Softmax", op("Mul", op("MatMul", query, keys), np.array([_HEAD_WIDTH**-0.5], np.float32)))
+        attention = op(
+            "Softmax", op("Mul", op("MatMul", query, keys), np.array([_HEAD_WIDTH**-0.5], np.float32))
+        )
         mixed = op("Reshape", op("MatMul", attention, values), [1, 1, self.width])
         return self._finish(x, mixed), op("ReduceMean", attention, [0])
 

@@ -83,6 +83,13 @@ class Graph:
         return self._constants[-1].name
 
 
+def saturation_test() -> bytes:
+    """A graph that multiplies 64 `bytes` by the largest int8 weight and sums them."""
+    graph = Graph(int8=True)
+    total = graph.op("Cast", graph.op("MatMulInteger", "bytes", np.full((64, 16), 127, np.int8)), to=1)
+    return graph.serialise({"bytes": (np.uint8, [1, 64])}, {"total": total})
+
+
 def _quantise(weight: Array) -> tuple[Array, Array]:
     """Symmetric int8 weights, transposed, and the scale of each output."""
     scales = np.maximum(np.maximum(weight.max(axis=1), -weight.min(axis=1)), 1e-12) / 127

@@ -41,11 +41,17 @@ def _open_once(backbone: Backbone, precision: str) -> Network:
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     options.log_severity_level = 3
     options.enable_mem_pattern = False  # it would keep a plan for each number of patches
-    # On x86 without VNNI, products of unsigned and signed bytes saturate; this avoids them there.
-    options.add_session_config_entry("session.x64quantprecision", "1")
     tables = _cached_graph(backbone, precision)
-    graph = tables.pop("graph").tobytes()
-    return Network(onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"]), tables)
+
+    def session(name: str) -> Any:
+        return onnxruntime.InferenceSession(tables.pop(name).tobytes(), options, ["CPUExecutionProvider"])
+
+    # On x86 without VNNI, sums of unsigned times signed bytes saturate. This setting avoids them,
+    # but takes 60% more time everywhere else, so it is used only where a test shows the need.
+    (total,) = session("saturation_test").run(None, {"bytes": np.full((1, 64), 255, np.uint8)})
+    if total.min() < 64 * 255 * 127:
+        options.add_session_config_entry("session.x64quantprecision", "1")
+    return Network(session("graph"), tables)
 
 
 def _cached_graph(backbone: Backbone, precision: str) -> dict[str, Array]:
@@ -67,7 +73,10 @@ def _cached_graph(backbone: Backbone, precision: str) -> dict[str, Array]:
 def _build(backbone: Backbone, precision: str) -> dict[str, Array]:
     from safetensors.numpy import load_file
 
+    from foveate.networks.graph import saturation_test
+
     definition = import_module(f"foveate.networks.{backbone.family}_graph")
     weights = {name: np.asarray(array, np.float32) for name, array in load_file(backbone.weights()).items()}
     graph, tables = definition.build(weights, int8=precision == "int8")
-    return {"graph": np.frombuffer(graph, np.uint8), **tables}
+    graphs = {"graph": graph, "saturation_test": saturation_test()}
+    return {name: np.frombuffer(content, np.uint8) for name, content in graphs.items()} | tables

@@ -15,9 +15,14 @@ from foveate.recipes.places import find_places
 from foveate.recipes.view import Recipe, View, features_of
 
 _SAMPLE_PHOTOS, _SAMPLE_PER_CLASS = 400, 8
-_GOOD_ENOUGH_ERROR = 0.0125
-# The loss that 100 more tokens a photo must save: about a tenth of a point of accuracy.
-_PRICE_PER_TOKEN = 0.001 / 100
+# Error rates at which the quick recipe is accepted: on photos like the others, and in new places.
+_GOOD_ENOUGH, _GOOD_ENOUGH_ELSEWHERE = 0.015, 0.04
+# The loss that 100 more tokens a photo must save, and that one more view must.
+_PRICE_OF_100_TOKENS, _PRICE_OF_VIEW = 0.001, 0.002
+# With this many validation photos, the default and the evidence have an equal say.
+_TRUST_IN_DEFAULT = 20
+# More tokens on the whole photo seldom cut its loss to less than this share.
+_WITHIN_REACH = 0.85
 _TOKENS_FOR_OTHER_WORK = 60
 _BOOTSTRAPS = 200
 
@@ -27,15 +32,18 @@ class Choice(NamedTuple):
     """With its views fitted."""
     tried: dict[str, float]
     """The validation accuracy of each recipe that was tried."""
+    shares: Array | None = None
+    """The views' relative weights. Plain validation would hand them back to the background."""
     flattery: float = 0.0
     """By how much having been chosen raises the recipe's validation accuracy on all the photos."""
 
 
 class _Trial(NamedTuple):
-    """Held-out results, one for each scored photo."""
+    """Held-out results for each scored photo, and the weights that the views had."""
 
     loss: Array
     right: Array
+    weights: Array
 
 
 def choose(plan: Plan, examples: Examples, run: Run) -> Choice:
@@ -48,12 +56,13 @@ def choose(plan: Plan, examples: Examples, run: Run) -> Choice:
         return Choice(_fitted(plan.default, examples, run), {})
     if not (plan.quick and contest.settled_by(plan.quick)):
         contest.enter([plan.default, *plan.others])
-        if any(view.filter.name == "none" for view in contest.winner().views):
+        if plan.quick and contest.loss(contest.winner()) > _WITHIN_REACH * contest.loss(plan.quick):
             contest.enter(list(plan.reserve))
     winner = contest.winner()
     return Choice(
         winner._replace(views=tuple(contest.fitted[view] for view in winner.views)),
         {str(recipe): float(trial.right.mean()) for recipe, trial in contest.trials.items()},
+        contest.trials[winner].weights,
         contest.flattery() * len(sample) / len(examples),
     )
 
@@ -67,19 +76,24 @@ class _Contest:
 
     def __init__(self, plan: Plan, sample: Examples, run: Run) -> None:
         self._default, self._sample, self._run = plan.default, sample, run
-        groups = sample.groups
+        self._labels, groups = np.unique(sample.labels, return_inverse=True)[1], sample.groups
         if plan.quick and isinstance(encoder := plan.quick.views[0].encoder, Dinov2):
             groups = join_groups(groups, find_places(sample, encoder, run))
-        self.folds = Folds(np.unique(sample.labels, return_inverse=True)[1], groups, run.rng())
+        self.folds = Folds(self._labels, groups, run.rng())
         self.fitted: dict[View, View] = {}
         self.trials: dict[Recipe, _Trial] = {}
+        self._prices = {recipe: _price(recipe) for recipe in plan.recipes}
         self._scores: dict[View, Array] = {}
 
     def settled_by(self, recipe: Recipe) -> bool:
         """Enter a recipe, and say whether enough photos show that there is nothing left to gain."""
         self.enter([recipe])
-        right = self.trials[recipe].right
-        return bool((~right).sum() + 1 <= _GOOD_ENOUGH_ERROR * len(right))
+        if 1 - self.trials[recipe].right.mean() > _GOOD_ENOUGH_ELSEWHERE:
+            return False
+        (features,) = features_of([self.fitted[recipe.views[0]]], self._sample, self._run, "Trying recipes")
+        plain = Folds(self._labels, self._sample.groups, self._run.rng())
+        wrong = plain.scores(recipe.head, features, self._run.workers).argmax(axis=1) != plain.truth
+        return bool(wrong.sum() + 1 <= _GOOD_ENOUGH * len(wrong))
 
     def enter(self, recipes: list[Recipe]) -> None:
         views = list(dict.fromkeys(v for recipe in recipes for v in recipe.views if v not in self.fitted))
@@ -91,10 +105,14 @@ class _Contest:
         truth = self.folds.truth
         for recipe in recipes:
             scores = np.stack([self._scores[view] for view in recipe.views])
-            probabilities = softmax(np.tensordot(view_weights(scores, truth), scores, 1))
+            weights = view_weights(scores, truth)
+            probabilities = softmax(np.tensordot(weights, scores, 1))
             # Half the Brier score: on the scale of the error rate, and far less noisy.
             loss = 0.5 * ((probabilities - np.eye(scores.shape[2])[truth]) ** 2).sum(axis=1)
-            self.trials[recipe] = _Trial(loss, probabilities.argmax(axis=1) == truth)
+            self.trials[recipe] = _Trial(loss, probabilities.argmax(axis=1) == truth, weights)
+
+    def loss(self, recipe: Recipe) -> float:
+        return float(self.trials[recipe].loss.mean())
 
     def winner(self, rows: Array | slice = slice(None)) -> Recipe:
         """The lowest loss plus cost, where a rival to the default must also overcome the doubt."""
@@ -102,10 +120,9 @@ class _Contest:
 
         def handicap(recipe: Recipe) -> float:
             excess = self.trials[recipe].loss[rows] - standard
-            doubt = (
-                0 if recipe == self._default else 0.5 * (excess.std() / len(excess) ** 0.5 + 1 / len(excess))
-            )
-            return float(excess.mean() + doubt + _PRICE_PER_TOKEN * _cost(recipe))
+            count = len(excess)
+            doubt = (excess.std() / count**0.5 + 1 / count) * _TRUST_IN_DEFAULT / (count + _TRUST_IN_DEFAULT)
+            return float(excess.mean() + doubt * (recipe != self._default) + self._prices[recipe])
 
         return min(self.trials, key=handicap)
 
@@ -118,11 +135,11 @@ class _Contest:
         return max(0.0, float(self.trials[self.winner()].right.mean() - np.mean(fair))) if fair else 0.0
 
 
-def _cost(recipe: Recipe) -> int:
-    """Work for each photo, in network tokens. Views share their first look."""
+def _price(recipe: Recipe) -> float:
+    """The work for each photo, on the scale of the loss. Views share their first look."""
     whole, focused = set(), 0
     for view in recipe.views:
         tokens = view.encoder.settings().get("tokens", _TOKENS_FOR_OTHER_WORK)
         whole.add(tokens if view.filter.name == "none" else view.filter.settings().get("first_look", 0))
         focused += 0 if view.filter.name == "none" else tokens
-    return sum(whole) + focused
+    return _PRICE_OF_100_TOKENS * (sum(whole) + focused) / 100 + _PRICE_OF_VIEW * len(recipe.views)

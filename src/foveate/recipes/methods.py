@@ -42,7 +42,7 @@ class Plan(NamedTuple):
     quick: Recipe | None = None
     """Tried first. If it is all but perfect, nothing else is."""
     reserve: tuple[Recipe, ...] = ()
-    """Closer looks at the whole photo, tried only if the best recipe so far looks at it too."""
+    """Closer looks at the whole photo, tried only if nothing has clearly beaten the quick one."""
 
     @property
     def recipes(self) -> list[Recipe]:
@@ -64,14 +64,14 @@ def make_plan(options: Options) -> Plan:
     first_look = view("none", tokens=maker.settings.get("first_look", FIRST_LOOK_TOKENS))
     if chosen == "auto":
         glance, recurring = (view(name, tokens=_SECOND_LOOK_TOKENS) for name in ("glance", "recurring"))
-        choices = [(glance,), (recurring,), (glance, recurring), (glance, first_look)]
+        choices = [(glance,), (recurring,), (glance, recurring), (recurring, first_look)]
         plan = Plan(
-            recipe(recurring, first_look),
+            recipe(glance, first_look),
             tuple(recipe(*views) for views in choices),
             quick=recipe(first_look),
             reserve=(recipe(view("none")),),
         )
-        with_colour = [(first_look,), (glance,), (recurring, first_look)]
+        with_colour = [(first_look,), (glance,), (recurring,), (glance, first_look)]
     else:
         only = view(chosen)
         with_colour = [(only,)]

@@ -38,11 +38,13 @@ def train(options: Options, examples: Examples, run: Run) -> Model:
             f"one photo cannot be validated, and teaches little: {', '.join(map(str, classes[counts == 1]))}"
         )
     with serial_blas():
-        recipe, tried, flattery = choose(make_plan(options), examples, run)
+        recipe, tried, shares, flattery = choose(make_plan(options), examples, run)
         features = features_of(list(recipe.views), examples, run, "Describing photos")
         folds = Folds(labels, examples.groups, run.rng())
         scores = np.stack([folds.scores(recipe.head, matrix, run.workers) for matrix in features])
-        weights = view_weights(scores, folds.truth)
+        shares = np.ones(len(features)) if shares is None else shares
+        shares = shares / shares.sum()
+        weights = shares * view_weights(np.tensordot(shares, scores, 1)[None], folds.truth)
         right = np.tensordot(weights, scores, 1).argmax(axis=1) == folds.truth
         expected = max(0.0, float(right.mean()) - flattery) if len(right) else None
         return Model(

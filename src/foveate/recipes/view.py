@@ -7,9 +7,11 @@ import numpy as np
 
 from foveate.arrays import Array
 from foveate.data.examples import Examples
+from foveate.data.images import describe
 from foveate.data.photo import Photo
 from foveate.data.run import Run
 from foveate.encoders.base import Encoder
+from foveate.errors import FoveateError
 from foveate.filters.base import Filter
 from foveate.heads.base import Head
 from foveate.vision.attention import Attention
@@ -30,7 +32,10 @@ class View:
         attention = self.filter.attend(photo)
 
         def encode() -> tuple[Array]:
-            return (np.asarray(self.encoder.encode(photo, attention), np.float32).ravel(),)
+            vector = np.asarray(self.encoder.encode(photo, attention), np.float32).ravel()
+            if not np.isfinite(vector).all():
+                raise FoveateError(f"the encoder {self.encoder.name} gave NaN for {describe(photo.source)}")
+            return (vector,)
 
         key = f"features {self.encoder.key} {attention.digest}"
         return photo.remember(key, encode, keep=self.encoder.stores_features)[0]

@@ -24,7 +24,9 @@ def explain(model: Model) -> list[str]:
     if len(summary.tried) == 1:
         lines.append("That quick look was all but perfect in validation, so nothing slower was tried.")
     elif summary.tried:
-        lines.append("Accuracy while choosing (confidence and speed decide close calls):")
+        lines.append(
+            "Accuracy while choosing, on held-out photos and places (confidence and speed count too):"
+        )
         for name, accuracy in sorted(summary.tried.items(), key=lambda item: -item[1]):
             lines.append(f"  {accuracy:6.1%}  {name}{'  <- chosen' if name == recipe else ''}")
     if summary.expected_accuracy is None:

@@ -127,7 +127,7 @@ def _orient_row(grey: Array, y: int, slots: Array, planes: Array) -> None:
         # VLFeat's cubic in place of the arctangent, in eighths of a turn.
         r = (abs(gx) - (abs(gy) + _EPSILON)) / (abs(gx) + abs(gy) + _EPSILON)
         turn = (_F(0.1821) * r * r - _F(0.9675)) * r * _F(4 / np.pi)
-        angle = _F(1) + turn if gx >= 0 else _F(3) - turn
+        angle = max(_F(1) + turn, _F(0)) if gx >= 0 else _F(3) - turn
         angles[x] = _F(8) - angle if gy < 0 else angle
     planes[:] = 0
     margin = (len(slots) - width) // 2

@@ -16,9 +16,9 @@ from foveate.vision.resampling import cubic_matrix, resize_separably
 WIDTH = 64
 DEFAULT_SIGMA = 0.045
 MAX_SIGMA = 10.0
-THUMBNAIL_SOURCE_PIXELS = 2**20
-"""A larger image is first averaged down to about this size."""
 
+# An image twice this wide, or more, is first averaged down.
+_WIDE = 1024
 # A sliver of a photo is squashed, not scaled to a map of millions of rows.
 _MAX_HEIGHT = 1024
 # DCT coefficients below this, in Lab units, are rounding noise, whose sign means nothing.
@@ -63,7 +63,7 @@ def saliency_map(energy: Array, sigma: float) -> Array:
 def _thumbnail(image: Array) -> Array:
     height, width = image.shape[:2]
     rows = min(math.ceil(height * WIDTH / width), _MAX_HEIGHT)
-    across = max(1, width // math.isqrt(THUMBNAIL_SOURCE_PIXELS))
+    across = max(1, width // _WIDE)
     down = max(across, height // (4 * _MAX_HEIGHT))
     scale = min(WIDTH / width, _MAX_HEIGHT / height)
     if down > 1:
