@@ -18,7 +18,7 @@ from foveate.recipes.methods import METHODS
 
 FRESH = [shape_picture(kind, np.random.default_rng(seed)) for seed, kind in enumerate(KINDS * 2, 100)]
 ODD = [np.full((50, 50, 3), 9, np.uint8), noise(1, 1), noise(20, 4000), noise(4000, 20)]
-SMALL = {"tokens": 64, "first_look": 64, "gaussians": 8}
+SMALL = {"tokens": 64, "first_look": 64, "gaussians": 8, "words": 64}
 
 
 def test_the_default_classifies_new_photos(fitted):

@@ -3,13 +3,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import average_precision_score
-from sklearn.svm import SVC
+from sklearn.svm import SVC, LinearSVC
 
 from foveate.arrays import softmax
 from foveate.evaluation.metrics import Outcome, average_precision
 from foveate.heads.calibration import Folds, view_weights
 from foveate.heads.familiarity import Familiarity
-from foveate.heads.linear import Discriminant, PairwiseSvm
+from foveate.heads.linear import Discriminant
+from foveate.heads.svm import PairwiseSvm, Svm
 
 
 def blobs(count, width, classes, seed=0, spread=1.0):
@@ -44,6 +45,18 @@ def test_pairwise_votes_equal_scikit_learns(classes):
     ranked = np.sort(scores, axis=1) * classes / 2
     untied = ranked[:, -1] - ranked[:, -2] > 0.75
     assert untied.mean() > 0.9 and (scores.argmax(axis=1) == svm.predict(features[100:]))[untied].all()
+
+
+@pytest.mark.parametrize(("count", "width", "classes"), [(40, 200, 4), (200, 20, 3), (30, 30, 2)])
+def test_the_svm_equals_liblinears(count, width, classes):
+    features, labels = blobs(count + 50, width, classes, spread=3)
+    features /= np.linalg.norm(features, axis=1, keepdims=True)
+    found = Svm(C=2).fit(features[:count], labels[:count]).scores(features[count:])
+    reference = LinearSVC(C=2, intercept_scaling=100, tol=1e-8, dual=False).fit(
+        features[:count], labels[:count]
+    )
+    expected = reference.decision_function(features[count:]).reshape(50, -1)
+    np.testing.assert_allclose(found[:, -expected.shape[1] :], expected, atol=0.03)
 
 
 def test_held_out_scores_know_nothing_of_a_photo_or_its_group():

@@ -39,7 +39,7 @@ def test_cached_weights_need_no_request_even_to_build_the_graph(cli, shapes, tmp
     environment |= {"HF_ASSETS_CACHE": str(tmp_path / "graphs")}
     cli("train", shapes, "-o", tmp_path / "model", *DEEP, env=environment)
     expected = cli("predict", tmp_path / "model", shapes, env=environment).stdout
-    (graph,) = tmp_path.glob("graphs/*/*")
+    (graph,) = tmp_path.glob("graphs/*/dinov2*")
     with graph.open("r+b") as file:
         file.seek(10**7)
         file.write(bytes(1000))

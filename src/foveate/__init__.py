@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from foveate.errors import FoveateError as FoveateError
     from foveate.vision.attention import Attention as Attention
     from foveate.vision.autoblur import auto_blur as auto_blur
+    from foveate.vision.mean_shift import mean_shift as mean_shift
     from foveate.vision.sift import dense_sift as dense_sift
     from foveate.vision.signature import image_signature as image_signature
 
@@ -25,6 +26,7 @@ _HOMES = {
     "auto_blur": "vision.autoblur",
     "dense_sift": "vision.sift",
     "image_signature": "vision.signature",
+    "mean_shift": "vision.mean_shift",
     "load": "classifier",
     "read_image": "data.images",
 }

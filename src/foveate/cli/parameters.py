@@ -6,8 +6,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-METHOD_HELP = "auto, deep or fisher."
-FILTER_HELP = "auto, none, centre, signature, autoblur, glance or recurring."
+METHOD_HELP = "auto, deep, fisher, bovw or scspm."
+FILTER_HELP = "auto, none, centre, signature, autoblur, sarf-ism, sarf-kv, glance or recurring."
 
 
 class RowFormat(StrEnum):

@@ -53,6 +53,8 @@ class Photo:
         size = size or (right - left, bottom - top)
         shrink = min((right - left) / size[0], (bottom - top) / size[1])
         image = self._decode(next((r for r in _REDUCTIONS if r <= shrink), 1)).image
+        if size == image.size and box in (None, (0, 0, width, height)):
+            return np.asarray(image)
         region = (
             left * image.width / width,
             top * image.height / height,

@@ -12,6 +12,7 @@ from foveate.data.photo import Photo
 from foveate.data.store import Store
 from foveate.parallel import parallel_map, worker_count
 
+Item = TypeVar("Item")
 Result = TypeVar("Result")
 Progress = Callable[[Iterator[Any], str, int | None], Iterator[Any]]
 """Passes results through while it shows a title and how many of the total are done."""
@@ -41,6 +42,10 @@ class Run:
             self._store = Store(folder)
         elif folder:
             self._store = Store(folder, memory_bytes=0)
+
+    def spread(self, function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+        """Apply a function to chunks of work that are not photos, using every worker."""
+        return list(parallel_map(function, items, self.workers))
 
     def rng(self) -> np.random.Generator:
         """A fresh generator, so that no step's draws depend on which steps ran before it."""

@@ -20,6 +20,25 @@ Work = tuple[Array, ...]
 _VERSION = 1
 _MEMORY_BYTES = 512 * 2**20
 _OVERFLOW_BYTES = 4 * 2**30
+# An entry needs room for this many of its size, so that bulky work cannot crowd out small work.
+_ROOM = 100
+
+
+def read_arrays(path: Path) -> dict[str, Array] | None:
+    """None if the file is missing, or if its checksums show damage."""
+    try:
+        with path.open("rb") as file, np.lib.npyio.NpzFile(file) as archive:
+            return dict(archive) or None
+    except (OSError, ValueError, EOFError, RuntimeError, zipfile.BadZipFile):
+        return None
+
+
+def write_arrays(path: Path, arrays: dict[str, Array]) -> None:
+    """Write a cache file if that is possible. Work goes on without it."""
+    with suppress(OSError):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with replacing(path, durable=False) as partial, partial.open("wb") as file:
+            np.savez(file, **arrays)  # type: ignore[arg-type]
 
 
 class Store:
@@ -40,30 +59,23 @@ class Store:
     def get(self, key: str) -> Work | None:
         if key in self._memory or self._folder is None:
             return self._memory.get(key)
-        try:
-            with self._path(key).open("rb") as file, np.lib.npyio.NpzFile(file) as entry:
-                return tuple(entry[name] for name in entry.files) or None
-        except (OSError, ValueError, EOFError, RuntimeError, zipfile.BadZipFile):
-            return None
+        arrays = read_arrays(self._path(key))
+        return tuple(arrays.values()) if arrays else None
 
     def put(self, key: str, work: Work) -> None:
         size = sum(array.nbytes for array in work)
         with self._lock:
-            fits = size <= self._memory_left
+            fits = size * _ROOM <= self._memory_left
             if fits:
                 self._memory[key] = work
                 self._memory_left -= size
             if not self._lasting and (fits or not self._overflows(size)):
                 return
-        with suppress(OSError):
-            path = self._path(key)
-            path.parent.mkdir(exist_ok=True)
-            with replacing(path, durable=False) as partial, partial.open("wb") as file:
-                np.savez(file, *work)
+        write_arrays(self._path(key), {str(index): array for index, array in enumerate(work)})
 
     def _overflows(self, size: int) -> bool:
         """Make room in a temporary folder, which goes when the store does."""
-        if size > self._overflow_left:
+        if size * _ROOM > self._overflow_left:
             return False
         if self._folder is None:
             self._folder = Path(tempfile.mkdtemp(prefix="foveate-"))

@@ -1,7 +1,11 @@
 """Describing what is there. To add an encoder, write its module and list it here."""
 
 from foveate.encoders.base import Encoder
+from foveate.encoders.bovw import Bovw
 from foveate.encoders.deep import Dinov2, Vgg16
 from foveate.encoders.fisher import Colour, Fisher
+from foveate.encoders.scspm import Scspm
 
-ENCODERS: dict[str, type[Encoder]] = {kind.name: kind for kind in (Dinov2, Vgg16, Fisher, Colour)}
+ENCODERS: dict[str, type[Encoder]] = {
+    kind.name: kind for kind in (Dinov2, Vgg16, Fisher, Colour, Bovw, Scspm)
+}

@@ -9,11 +9,12 @@ from foveate.arrays import Array, fitted_to, unit_length
 from foveate.data.examples import Examples
 from foveate.data.photo import Photo
 from foveate.data.run import Run
+from foveate.data.sampling import sample_descriptors
 from foveate.encoders.base import Attend, Encoder
-from foveate.encoders.sampling import sample_descriptors
 from foveate.vision.attention import Attention
 from foveate.vision.colour import dense_colour
 from foveate.vision.mixture import Mixture, fisher_vector, fit_mixture
+from foveate.vision.sift import dense_sift
 
 _LEAST_WEIGHT = 0.02
 _SAMPLES_PER_GAUSSIAN = 500
@@ -77,8 +78,6 @@ class Colour(Fisher):
 
 
 def _root_sift(pixels: Array) -> tuple[Array, Array]:
-    from foveate.vision.sift import dense_sift  # loads Numba, which the default recipes never need
-
     centres, descriptors = dense_sift(pixels, _SIFT_STEP, _SIFT_SIZE)
     descriptors /= np.maximum(descriptors.sum(axis=1, keepdims=True), 1e-12)
     return centres, np.sqrt(descriptors, out=descriptors)

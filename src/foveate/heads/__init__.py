@@ -1,6 +1,7 @@
 """Deciding: class scores, their calibration, and whether a photo is of any class at all."""
 
 from foveate.heads.base import Head
-from foveate.heads.linear import Discriminant, PairwiseSvm
+from foveate.heads.linear import Discriminant
+from foveate.heads.svm import PairwiseSvm, Svm
 
-HEADS: dict[str, type[Head]] = {kind.name: kind for kind in (Discriminant, PairwiseSvm)}
+HEADS: dict[str, type[Head]] = {kind.name: kind for kind in (Discriminant, Svm, PairwiseSvm)}

@@ -10,7 +10,15 @@ from foveate.heads.base import Head
 
 
 @dataclass(frozen=True, kw_only=True)
-class Discriminant(Head):
+class Linear(Head):
+    """A head that learns `weights` and a `bias`."""
+
+    def scores(self, features: Array) -> Array:
+        return features @ self.learned["weights"] + self.learned["bias"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Discriminant(Linear):
     """Linear discriminant analysis with equal priors, and a covariance shrunk toward a sphere.
 
     It has a closed form, so validating a dozen recipes takes moments, and on network features it
@@ -39,37 +47,6 @@ class Discriminant(Head):
         lead = max(reach.mean() * len(means) / max(1, len(means) - 1), 1e-12)
         bias = -0.5 * reach - centre @ weights
         return self.having_learned(weights=(weights / lead).astype(np.float32), bias=bias / lead)
-
-    def scores(self, features: Array) -> Array:
-        return features @ self.learned["weights"] + self.learned["bias"]
-
-
-@dataclass(frozen=True, kw_only=True)
-class PairwiseSvm(Head):
-    """One linear SVM for each pair of classes, with balanced class weights, as in Fidalgo's CNN code."""
-
-    name = "pairwise-svm"
-    C: float = 1.0
-
-    def fit(self, features: Array, labels: Array) -> Self:
-        from sklearn.svm import SVC
-
-        svm = SVC(kernel="linear", C=self.C, class_weight="balanced").fit(features, labels)
-        sign = -1 if len(svm.classes_) == 2 else 1  # with two classes, scikit-learn scores the second
-        pairs = np.array(np.triu_indices(len(svm.classes_), 1))
-        weights = (sign * svm.coef_.T).astype(np.float32)
-        return self.having_learned(weights=weights, bias=sign * svm.intercept_, pairs=pairs)
-
-    def scores(self, features: Array) -> Array:
-        """Votes, with ties broken by the margins."""
-        margins = (features @ self.learned["weights"] + self.learned["bias"]).T
-        first, second = self.learned["pairs"]
-        classes = second[-1] + 1
-        votes = 0.5 * np.sign(margins) + np.tanh(margins) / (2 * classes)
-        totals = np.zeros((classes, len(features)))
-        np.add.at(totals, first, votes)
-        np.subtract.at(totals, second, votes)
-        return totals.T * 2 / classes
 
 
 def class_means(features: Array, labels: Array) -> Array:

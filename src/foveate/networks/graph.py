@@ -15,6 +15,8 @@ PIXEL_SCALE: Array = 1 / (255 * _DEVIATION)
 PIXEL_OFFSET: Array = -_MEAN / _DEVIATION
 """ImageNet's normalisation of 8-bit RGB, as `pixel * PIXEL_SCALE + PIXEL_OFFSET`."""
 
+Inputs = dict[str, tuple[type, list[int | str]]]
+"""The type and shape of each input."""
 Value = str | Array | list[int]
 """The name of a computed value, or a constant."""
 
@@ -59,8 +61,10 @@ class Graph:
         y = self.op("MatMulIntegerToFloat", x, integers, np.array(1, np.float32), scales, zero)
         return self.op("Add", self.op("Mul", y, steps), bias)
 
-    def serialise(self, inputs: dict[str, tuple[type, list[int | str]]], outputs: dict[str, str]) -> bytes:
-        """The finished model, given each input's type and shape and each output's value."""
+    def serialise(
+        self, inputs: Inputs, outputs: dict[str, str], output_type: int = TensorProto.FLOAT
+    ) -> bytes:
+        """The finished model, given the value of each output."""
         nodes = self._nodes + [helper.make_node("Identity", [value], [n]) for n, value in outputs.items()]
         graph = helper.make_graph(
             nodes,
@@ -69,7 +73,7 @@ class Graph:
                 helper.make_tensor_value_info(name, helper.np_dtype_to_tensor_dtype(np.dtype(dtype)), shape)
                 for name, (dtype, shape) in inputs.items()
             ],
-            [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in outputs],
+            [helper.make_tensor_value_info(name, output_type, None) for name in outputs],
             self._constants,
         )
         versions = [helper.make_opsetid("", 18), helper.make_opsetid(_MICROSOFT, 1)]
@@ -83,11 +87,13 @@ class Graph:
         return self._constants[-1].name
 
 
-def saturation_test() -> bytes:
-    """A graph that multiplies 64 `bytes` by the largest int8 weight and sums them."""
+def byte_product() -> bytes:
+    """A graph for the int32 product of uint8 `rows` and int8 `columns`."""
     graph = Graph(int8=True)
-    total = graph.op("Cast", graph.op("MatMulInteger", "bytes", np.full((64, 16), 127, np.int8)), to=1)
-    return graph.serialise({"bytes": (np.uint8, [1, 64])}, {"total": total})
+    inputs: Inputs = {"rows": (np.uint8, ["n", "d"]), "columns": (np.int8, ["d", "k"])}
+    return graph.serialise(
+        inputs, {"product": graph.op("MatMulInteger", "rows", "columns")}, TensorProto.INT32
+    )
 
 
 def _quantise(weight: Array) -> tuple[Array, Array]:

@@ -23,6 +23,8 @@ _PRICE_OF_100_TOKENS, _PRICE_OF_VIEW = 0.001, 0.002
 _TRUST_IN_DEFAULT = 20
 # More tokens on the whole photo seldom cut its loss to less than this share.
 _WITHIN_REACH = 0.85
+# Attention cuts the loss to this share only where objects are small or backgrounds mislead.
+_FAR_AHEAD, _WORTH_REFINING = 0.65, 0.05
 _TOKENS_FOR_OTHER_WORK = 60
 _BOOTSTRAPS = 200
 
@@ -56,8 +58,12 @@ def choose(plan: Plan, examples: Examples, run: Run) -> Choice:
         return Choice(_fitted(plan.default, examples, run), {})
     if not (plan.quick and contest.settled_by(plan.quick)):
         contest.enter([plan.default, *plan.others])
-        if plan.quick and contest.loss(contest.winner()) > _WITHIN_REACH * contest.loss(plan.quick):
-            contest.enter(list(plan.reserve))
+        if plan.quick:
+            best, whole = contest.loss(contest.winner()), contest.loss(plan.quick)
+            if best > _WITHIN_REACH * whole:
+                contest.enter(list(plan.finer_whole))
+            elif _WORTH_REFINING < best < _FAR_AHEAD * whole:
+                contest.enter(list(plan.finer_object))
     winner = contest.winner()
     return Choice(
         winner._replace(views=tuple(contest.fitted[view] for view in winner.views)),

@@ -27,9 +27,13 @@ class Method(NamedTuple):
 METHODS = {
     "deep": Method(None),
     "fisher": Method("fisher"),
+    "bovw": Method("bovw", "svm", {"C": 2.0}),
+    "scspm": Method("scspm", "svm"),
 }
 PAPER_METHODS = {
     "deep": Method(None, "pairwise-svm", {"normalise": False}),
+    "bovw": Method("bovw", "svm", {"histogram": "l2", "size": 7, "C": 1.0}),
+    "scspm": METHODS["scspm"],
 }
 
 
@@ -41,14 +45,16 @@ class Plan(NamedTuple):
     others: tuple[Recipe, ...] = ()
     quick: Recipe | None = None
     """Tried first. If it is all but perfect, nothing else is."""
-    reserve: tuple[Recipe, ...] = ()
-    """Closer looks at the whole photo, tried only if nothing has clearly beaten the quick one."""
+    finer_whole: tuple[Recipe, ...] = ()
+    """More tokens on the whole photo, tried only if nothing has clearly beaten the quick recipe."""
+    finer_object: tuple[Recipe, ...] = ()
+    """More tokens for small objects, tried only if the quick recipe lost by far and errors remain."""
 
     @property
     def recipes(self) -> list[Recipe]:
         """Each recipe once, with the default first."""
         quick = [self.quick] if self.quick else []
-        return list(dict.fromkeys([self.default, *quick, *self.others, *self.reserve]))
+        return list(dict.fromkeys([self.default, *quick, *self.others, *self.finer_whole, *self.finer_object]))
 
 
 def make_plan(options: Options) -> Plan:
@@ -69,7 +75,8 @@ def make_plan(options: Options) -> Plan:
             recipe(glance, first_look),
             tuple(recipe(*views) for views in choices),
             quick=recipe(first_look),
-            reserve=(recipe(view("none")),),
+            finer_whole=(recipe(view("none")),),
+            finer_object=(recipe(view("recurring", first_look=256, tokens=224)),),
         )
         with_colour = [(first_look,), (glance,), (recurring,), (glance, first_look)]
     else:
@@ -104,7 +111,7 @@ class _Maker:
             registered = type(options.method) in ENCODERS.values() and isinstance(options.method, Encoder)
             self._own = options.method if registered else OwnEncoder(inner=options.method)  # type: ignore[assignment]
 
-    def filter(self, choice: str | Attends) -> Filter:
+    def filter(self, choice: str | Attends, **defaults: Any) -> Filter:
         if isinstance(choice, Filter) and type(choice) in (OwnFilter, *FILTERS.values()):
             return choice
         if isinstance(choice, Attends):
@@ -113,11 +120,11 @@ class _Maker:
             raise SettingError(f"unknown filter {choice!r}; use auto, {', '.join(FILTERS)}")
         # Only DINOv2 can take a first look, whatever describes the photo afterwards.
         backbone = self.backbone if self.backbone.family == "dinov2" else find_backbone()
-        return configured(FILTERS[choice], self.settings | {"backbone": backbone})
+        return configured(FILTERS[choice], defaults | self.settings | {"backbone": backbone})
 
     def view(self, choice: str | Attends, **defaults: Any) -> View:
         kind = ENCODERS[self.method.encoder or self.backbone.family]
-        return View(self.filter(choice), self._own or configured(kind, defaults | self.settings))
+        return View(self.filter(choice, **defaults), self._own or configured(kind, defaults | self.settings))
 
     def recipe(self, *views: View) -> Recipe:
         return Recipe(views, configured(HEADS[self.method.head], self.settings))

@@ -22,10 +22,19 @@ _NUMBERS: dict[str, tuple[type, float, float]] = {
     "tokens": (int, 4, 2048),
     "first_look": (int, 4, 1024),
     "gaussians": (int, 1, 256),
+    "words": (int, 2, 8192),
+    "step": (int, 2, 64),
+    "size": (int, 1, 64),
+    "patch": (int, 4, 128),
+    "sparsity": (float, 0.01, 1),
+    "spatial_bandwidth": (float, 1, 200),
+    "range_bandwidth": (float, 0.1, 100),
+    "min_size": (int, 0, 10**6),
     "shrinkage": (float, 1e-3, 1e9),
     "C": (float, 1e-6, 1e6),
 }
-SETTINGS = (*_NUMBERS, "precision")
+_CHOICES = {"precision": PRECISIONS, "histogram": ("hellinger", "l2")}
+SETTINGS = (*_NUMBERS, *_CHOICES)
 
 
 @dataclass(eq=False, repr=False)
@@ -42,6 +51,15 @@ class Options:
     first_look: int | None = None
     area: float | None = None
     gaussians: int | None = None
+    words: int | None = None
+    step: int | None = None
+    size: int | None = None
+    histogram: str | None = None
+    patch: int | None = None
+    sparsity: float | None = None
+    spatial_bandwidth: float | None = None
+    range_bandwidth: float | None = None
+    min_size: int | None = None
     shrinkage: float | None = None
     C: float | None = None
 
@@ -49,8 +67,9 @@ class Options:
 def given_settings(options: Options) -> dict[str, Any]:
     """The settings that are not None, checked and as plain Python values."""
     given = {name: getattr(options, name) for name in SETTINGS if getattr(options, name) is not None}
-    if given.get("precision", PRECISIONS[0]) not in PRECISIONS:
-        raise SettingError(f"precision must be {' or '.join(PRECISIONS)}, not {options.precision!r}")
+    for name in given.keys() & _CHOICES.keys():
+        if given[name] not in _CHOICES[name]:
+            raise SettingError(f"{name} must be {' or '.join(_CHOICES[name])}, not {given[name]!r}")
     for name in given.keys() & _NUMBERS.keys():
         (kind, low, high), value = _NUMBERS[name], given[name]
         is_number = isinstance(value, Integral if kind is int else Real) and not isinstance(value, bool)

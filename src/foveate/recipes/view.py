@@ -44,8 +44,9 @@ class View:
         return self.encoder.used(photo, self.filter.attend(photo))
 
     def __str__(self) -> str:
-        tokens = self.encoder.settings().get("tokens")
-        return f"{self.filter.name}/{self.encoder.name}" + (f"-{tokens}" if tokens else "")
+        """Such as "glance-144/dinov2-176", where the numbers are tokens."""
+        steps = (self.filter, "first_look"), (self.encoder, "tokens")
+        return "/".join(f"{s.name}-{s.settings()[key]}" if key in s.settings() else s.name for s, key in steps)
 
 
 class Recipe(NamedTuple):

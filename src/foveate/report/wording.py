@@ -8,10 +8,17 @@ _WHERE = {
     "centre": "a central disc",
     "signature": "what stands out",
     "autoblur": "what stands out",
+    "sarf-ism": "the segments that stand out",
+    "sarf-kv": "the segments that look like an object",
     "glance": "the object that draws the network's attention",
     "recurring": "the object that recurs across the photos",
 }
-_HOW = {"colour": "the colours of {}", "fisher": "the texture and colours of {}"}
+_HOW = {
+    "colour": "the colours of {}",
+    "fisher": "the texture and colours of {}",
+    "bovw": "the texture of {}",
+    "scspm": "the texture and layout of {}",
+}
 
 
 def explain(model: Model) -> list[str]:

@@ -97,5 +97,10 @@ class Attention:
         cells = (2 * pixels + 1) * self.mask_grid.shape[::-1] // (2 * np.array(size))
         return self.weight_grid[cells[:, 1], cells[:, 0]], self.mask_grid[cells[:, 1], cells[:, 0]]
 
+    def keeps(self, points: Array, size: Size) -> Array:
+        """Which points are in the mask, or all of them if none is."""
+        _, inside = self.at(points, size)
+        return inside if inside.any() else ~inside
+
     def __repr__(self) -> str:
         return f"Attention(size={self.size}, box={self.box}, kept={self.mask_grid.mean():.0%})"

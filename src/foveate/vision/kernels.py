@@ -1,20 +1,37 @@
-"""Compiling hot loops with Numba."""
+"""Compiling hot loops with Numba, which is imported only when one of them runs."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
-
-import numba
+from functools import cached_property, update_wrapper
+from typing import Any, TypeVar, cast
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+# Sums may be reordered, which lets them vectorise; infinities and NaN keep their meaning.
+_OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz"}}
+
 
 def kernel(function: Function) -> Function:
-    """Compile on first call, release the GIL, and cache the code if any folder can be written.
+    """Compile on first call, release the GIL, and cache the code if any folder can be written."""
+    return cast(Function, update_wrapper(_Kernel(function), function))
 
-    Sums may be reordered, which lets them vectorise; infinities and NaN keep their meaning.
-    """
-    options = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz"}}
-    try:
-        return numba.njit(cache=True, **options)(function)
-    except RuntimeError:
-        return numba.njit(**options)(function)
+
+class _Kernel:
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function = function
+
+    def __call__(self, *arguments: Any) -> Any:
+        return self._compiled(*arguments)
+
+    @cached_property
+    def _compiled(self) -> Any:
+        import numba
+
+        try:
+            return numba.njit(cache=True, **_OPTIONS)(self._function)
+        except RuntimeError:
+            return numba.njit(**_OPTIONS)(self._function)
+
+    @property
+    def _numba_type_(self) -> Any:
+        """How Numba sees this when another kernel calls it."""
+        return self._compiled._numba_type_

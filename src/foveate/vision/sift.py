@@ -1,5 +1,7 @@
 """Dense SIFT with the geometry and the exact Gaussian window of VLFeat's vl_dsift."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from foveate.arrays import Array
@@ -37,11 +39,17 @@ def dense_sift(image: Source, step: int = 7, size: int = 7) -> tuple[Array, Arra
         if not isinstance(value, int | np.integer) or value < 1:
             raise SettingError(f"{name} must be a whole number of pixels, at least 1, not {value!r}")
     grey = to_grey(image)
-    ys, xs = (np.arange(0, max(0, side - 3 * size), step, dtype=_F) + _F(1.5 * size) for side in grey.shape)
-    descriptors = np.empty((len(ys), len(xs), LENGTH), _F)
+    centres = frame_centres(grey.shape[::-1], step, size)
+    descriptors = np.empty((*centres.shape[:2], LENGTH), _F)
     if descriptors.size:
         _describe(grey, int(step), _bin_windows(size), descriptors)
-    return np.stack(np.meshgrid(xs, ys), axis=2).reshape(-1, 2), descriptors.reshape(-1, LENGTH)
+    return centres.reshape(-1, 2), descriptors.reshape(-1, LENGTH)
+
+
+def frame_centres(image_size: Sequence[int], step: int, size: int) -> Array:
+    """The x and y of each frame, of shape (rows, columns, 2)."""
+    xs, ys = (np.arange(0, max(0, side - 3 * size), step, dtype=_F) + _F(1.5 * size) for side in image_size)
+    return np.stack(np.meshgrid(xs, ys), axis=2)
 
 
 def to_grey(image: Source) -> Array:

@@ -1,6 +1,6 @@
 """Time train plus predict beside a peer, as whole processes, and time the command's start.
 
-    python benchmarks/against_probe.py --peer "COMMAND" [--peer ...] [--train "OPTIONS"] LISTS...
+    python benchmarks/end_to_end.py --peer "COMMAND" [--peer ...] [--train "OPTIONS"] LISTS...
 
 Each of LISTS is a folder with train.csv and test.csv, whose paths are absolute. A peer is run as
 COMMAND TRAIN.csv TEST.csv and prints `path,label` rows. Download all weights first, and leave
@@ -34,13 +34,14 @@ def main(peers, options, folders, model):
         truth = labels_in(lists[1].read_text())
         train = measure(FOVEATE, "train", lists[0], "-o", model, *shlex.split(options))
         predict = measure(FOVEATE, "predict", model, *truth, "--format", "csv")
-        ours, peak = train.seconds + predict.seconds, max(train.megabytes, predict.megabytes)
-        name = "/".join(folder.parts[-2:])
-        line = f"{name:20} {ours:5.1f} s {peak:5.0f} MB {accuracy(predict.output, truth):6.1%}"
+        wall, cpu = train.seconds + predict.seconds, train.cpu_seconds + predict.cpu_seconds
+        peak, right = max(train.megabytes, predict.megabytes), accuracy(predict.output, truth)
+        line = f"{'/'.join(folder.parts[-2:]):20} {right:6.1%} {wall:5.1f} s (CPU {cpu:5.1f}) {peak:4.0f} MB"
         for peer, found in zip(peers, ratios, strict=True):
             theirs = measure(*shlex.split(peer), *lists)
-            found.append(theirs.seconds / ours)
-            line += f" | peer {theirs.seconds:5.1f} s {accuracy(theirs.output, truth):6.1%} {found[-1]:5.1f}x"
+            found.append(theirs.seconds / wall)
+            line += f" | peer {accuracy(theirs.output, truth):6.1%} {theirs.seconds:5.1f} s"
+            line += f" {found[-1]:4.1f}x (CPU {theirs.cpu_seconds / cpu:4.1f}x)"
         print(line, flush=True)
     for peer, found in zip(peers, ratios, strict=True):
         print(f"geometric mean {geometric_mean(found):.2f}x against {peer}")

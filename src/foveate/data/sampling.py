@@ -13,9 +13,9 @@ _MOST_PHOTOS, _LEAST_PER_PHOTO = 400, 150
 
 
 def sample_descriptors(
-    examples: Examples, describe: Callable[[Photo], tuple[Array, Array]], count: int, run: Run
+    examples: Examples, describe: Callable[[Photo], tuple[Array, Array | None]], count: int, run: Run
 ) -> Array:
-    """Draw up to `count` descriptors, equally from each photo, where `describe` gives them with weights.
+    """Draw up to `count` descriptors, equally from each photo, where `describe` gives them and any weights.
 
     If the photos are too small to have any, the sample is one descriptor of zeros.
     """
@@ -26,7 +26,7 @@ def sample_descriptors(
         descriptors, weights = describe(photo)
         rng = np.random.default_rng([run.seed, int(photo.digest, 16)])
         # The first to arrive in an exponential race are a weighted sample without replacement.
-        arrivals = rng.exponential(size=len(weights)) / weights
+        arrivals = rng.exponential(size=len(descriptors)) / (1 if weights is None else weights)
         return descriptors[np.argsort(arrivals)[: max(1, count // len(photos))]]
 
     sample = np.concatenate(list(run.map(draw, photos, "Sampling descriptors")))
