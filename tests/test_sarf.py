@@ -11,9 +11,9 @@ from pictures import KINDS, shape_picture
 import foveate
 from foveate.data.examples import gather
 from foveate.data.run import Run
+from foveate.filters.local import keypoints_of
 from foveate.filters.saliency import Signature
 from foveate.filters.sarf import SarfIsm, SarfKv
-from foveate.vision.words import to_bytes
 
 PICTURES = [
     np.asarray(shape_picture(kind, np.random.default_rng(n), (240, 180))) for n, kind in enumerate(KINDS)
@@ -36,11 +36,9 @@ def test_ism_keeps_the_regions_that_touch_a_seed(pixels):
 def test_kv_keeps_the_regions_that_most_keypoints_vote_for(pixels):
     run = Run()
     fitted = SarfKv(words=16).fit(gather([run.photo(p) for p in PICTURES], np.zeros(3), run), run)
-    centres, descriptors = foveate.dense_sift(pixels)
+    centres, descriptors = keypoints_of(foveate.Photo(pixels), 7, 7, 0)
     figure, ground = (
-        np.linalg.norm(to_bytes(descriptors)[:, None] - fitted.learned[name].astype(float), axis=2).min(
-            axis=1
-        )
+        np.linalg.norm(descriptors[:, None] - fitted.learned[name].astype(float), axis=2).min(axis=1)
         for name in ("figure", "ground")
     )
     xs, ys = np.ceil(centres).astype(int).T

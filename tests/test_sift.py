@@ -2,8 +2,10 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.ndimage import gaussian_filter
 
 import foveate
+from foveate.vision.smoothing import gaussian_blur
 
 
 def slow_sift(grey, step, size):
@@ -35,6 +37,14 @@ def test_a_flat_image_has_vlfeats_frames_and_zero_descriptors():
     centres, descriptors = foveate.dense_sift(np.full((500, 666, 3), 77, np.uint8))
     assert descriptors.shape == (6417, 128) and not descriptors.any()
     assert centres[:2].tolist() == [[10.5, 10.5], [17.5, 10.5]]
+
+
+@given(st.integers(1, 40), st.integers(1, 40), st.sampled_from([0.25, 1.25, 2]))
+def test_the_blur_equals_scipys(height, width, sigma):
+    grey = np.random.default_rng(0).random((height, width), "f")
+    np.testing.assert_allclose(
+        gaussian_blur(grey, sigma), gaussian_filter(grey, sigma, mode="nearest"), atol=1e-5
+    )
 
 
 def test_a_bad_step_is_refused():

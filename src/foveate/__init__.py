@@ -1,5 +1,6 @@
 """foveate finds the object, ignores the background, classifies what is left, and shows where it looked."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -16,6 +17,10 @@ if TYPE_CHECKING:
     from foveate.vision.signature import image_signature as image_signature
 
 __version__ = "0.1.0"
+
+# Both libraries read these once, when they are first imported. foveate's only request is for weights.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
 # Each name is imported when it is first used, so that the command starts at once.
 _HOMES = {

@@ -171,4 +171,7 @@ def main() -> None:
     except (FoveateError, OSError) as error:
         note(f"error: {error}")
         status = 2 if isinstance(error, SettingError) else 1
+    except MemoryError:
+        note("error: out of memory; use fewer photos, or fewer --jobs")
+        status = 1
     sys.exit(status)

@@ -24,6 +24,7 @@ class Bovw(Encoder):
     words: int = 2048
     step: int = 7
     size: int = 10
+    blur: float = 0.0
     histogram: str = "hellinger"
 
     def fit(self, examples: Examples, attend: Attend, run: Run) -> Self:
@@ -37,5 +38,5 @@ class Bovw(Encoder):
         return unit_length(np.sqrt(counts) if self.histogram == "hellinger" else counts)
 
     def _descriptors(self, photo: Photo, attention: Attention) -> Array:
-        centres, descriptors = keypoints_of(photo, self.step, self.size)
+        centres, descriptors = keypoints_of(photo, self.step, self.size, self.blur)
         return descriptors[attention.keeps(centres, working_size(photo))]

@@ -8,7 +8,8 @@ import numpy as np
 from foveate.arrays import Array, Size
 from foveate.data.photo import Photo
 from foveate.vision.mean_shift import mean_shift
-from foveate.vision.sift import dense_sift, frame_centres
+from foveate.vision.sift import dense_sift, frame_centres, to_grey
+from foveate.vision.smoothing import gaussian_blur
 from foveate.vision.words import to_bytes
 
 # The paper's bandwidths and bin sizes are in pixels of photos no larger than this.
@@ -25,11 +26,15 @@ def working_size(photo: Photo) -> Size:
     return photo.size_within(_WORKING_PIXELS)
 
 
-def keypoints_of(photo: Photo, step: int, size: int) -> Keypoints:
-    def compute() -> tuple[Array]:
-        return (to_bytes(dense_sift(photo.read(working_size(photo)), step, size)[1]),)
+def keypoints_of(photo: Photo, step: int, size: int, blur: float) -> Keypoints:
+    """Seven-bit dense SIFT, after a Gaussian blur whose deviation is `blur` bins."""
 
-    (descriptors,) = photo.remember(f"sift {step} {size}", compute)
+    def compute() -> tuple[Array]:
+        grey = to_grey(photo.read(working_size(photo)))
+        grey = gaussian_blur(grey, blur * size) if blur else grey
+        return (to_bytes(dense_sift(grey, step, size)[1]),)
+
+    (descriptors,) = photo.remember(f"sift {step} {size} {blur:g}", compute)
     return Keypoints(frame_centres(working_size(photo), step, size).reshape(-1, 2), descriptors)
 
 

@@ -70,11 +70,12 @@ class SarfKv(Sarf):
 
     name = "sarf-kv"
     words: int = 2048
+    blur: float = 0.0
 
     def fit(self, examples: Examples, run: Run) -> Self:
         def dictionary(inside: bool) -> Array:
             def describe(photo: Photo) -> tuple[Array, None]:
-                centres, descriptors = keypoints_of(photo, self.step, self.size)
+                centres, descriptors = keypoints_of(photo, self.step, self.size, self.blur)
                 return descriptors[
                     AutoBlur().attend(photo).at(centres, working_size(photo))[1] == inside
                 ], None
@@ -85,7 +86,7 @@ class SarfKv(Sarf):
         return self.having_learned(figure=dictionary(True), ground=dictionary(False))
 
     def votes(self, photo: Photo, segments: Array, salient: Attention) -> tuple[Array, Array]:
-        centres, descriptors = keypoints_of(photo, self.step, self.size)
+        centres, descriptors = keypoints_of(photo, self.step, self.size, self.blur)
         _, inside = salient.at(centres, working_size(photo))
         figure, ground = (
             nearest_words(descriptors[inside], self.learned[n])[1] for n in ("figure", "ground")

@@ -32,7 +32,7 @@ METHODS = {
 }
 PAPER_METHODS = {
     "deep": Method(None, "pairwise-svm", {"normalise": False}),
-    "bovw": Method("bovw", "svm", {"histogram": "l2", "size": 7, "C": 1.0}),
+    "bovw": Method("bovw", "svm", {"histogram": "l2", "size": 7, "blur": 1 / 6, "C": 1.0}),
     "scspm": METHODS["scspm"],
 }
 
@@ -54,7 +54,9 @@ class Plan(NamedTuple):
     def recipes(self) -> list[Recipe]:
         """Each recipe once, with the default first."""
         quick = [self.quick] if self.quick else []
-        return list(dict.fromkeys([self.default, *quick, *self.others, *self.finer_whole, *self.finer_object]))
+        return list(
+            dict.fromkeys([self.default, *quick, *self.others, *self.finer_whole, *self.finer_object])
+        )
 
 
 def make_plan(options: Options) -> Plan:

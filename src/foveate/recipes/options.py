@@ -25,6 +25,7 @@ _NUMBERS: dict[str, tuple[type, float, float]] = {
     "words": (int, 2, 8192),
     "step": (int, 2, 64),
     "size": (int, 1, 64),
+    "blur": (float, 0, 1),
     "patch": (int, 4, 128),
     "sparsity": (float, 0.01, 1),
     "spatial_bandwidth": (float, 1, 200),
@@ -54,6 +55,7 @@ class Options:
     words: int | None = None
     step: int | None = None
     size: int | None = None
+    blur: float | None = None
     histogram: str | None = None
     patch: int | None = None
     sparsity: float | None = None

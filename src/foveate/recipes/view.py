@@ -46,7 +46,9 @@ class View:
     def __str__(self) -> str:
         """Such as "glance-144/dinov2-176", where the numbers are tokens."""
         steps = (self.filter, "first_look"), (self.encoder, "tokens")
-        return "/".join(f"{s.name}-{s.settings()[key]}" if key in s.settings() else s.name for s, key in steps)
+        return "/".join(
+            f"{s.name}-{s.settings()[key]}" if key in s.settings() else s.name for s, key in steps
+        )
 
 
 class Recipe(NamedTuple):

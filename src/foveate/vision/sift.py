@@ -8,6 +8,7 @@ from foveate.arrays import Array
 from foveate.data.images import Source, check_array, read_image
 from foveate.errors import SettingError
 from foveate.vision.kernels import kernel
+from foveate.vision.smoothing import add_scaled
 
 LENGTH = 128
 
@@ -104,11 +105,11 @@ def _describe(grey: Array, step: int, windows: Array, out: Array) -> None:
         for j in range(4):
             column[:] = 0
             for tap in range(taps):
-                _add_scaled(column, planes[(top + j * size + tap) % reach], windows[j, tap])
+                add_scaled(column, planes[(top + j * size + tap) % reach], windows[j, tap])
             for i in range(4):
                 bins[4 * j + i] = 0
                 for tap in range(taps):
-                    _add_scaled(bins[4 * j + i], column[slots[i * size + tap] :], windows[i, tap])
+                    add_scaled(bins[4 * j + i], column[slots[i * size + tap] :], windows[i, tap])
         for frame in range(frames):
             descriptor = out[row, frame]
             for cell in range(16):
@@ -145,12 +146,6 @@ def _orient_row(grey: Array, y: int, slots: Array, planes: Array) -> None:
         share = (angles[source] - _F(lower)) * magnitudes[source]
         planes[slot + (lower & np.uint32(7))] = magnitudes[source] - share
         planes[slot + ((lower + np.uint32(1)) & np.uint32(7))] = share
-
-
-@kernel
-def _add_scaled(total: Array, values: Array, weight: np.float32) -> None:
-    for i in range(len(total)):
-        total[i] += weight * values[i]
 
 
 @kernel

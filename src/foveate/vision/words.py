@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from foveate.arrays import Array
+from foveate.arrays import Array, at_most
 from foveate.networks.runtime import byte_products
 from foveate.vision.kernels import kernel
 
@@ -19,6 +19,7 @@ Spread = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 SAMPLES_PER_WORD = 50
 
 _ROUNDS = 12
+_CANDIDATES_PER_WORD, _STARTS_AT_ONCE = 10, 16
 _CHUNK = 8192
 # Products for this many pairs of descriptor and word stay in the cache.
 _PAIRS = 2**20
@@ -47,7 +48,7 @@ def learn_words(descriptors: Array, count: int, rng: np.random.Generator, spread
     from scipy.sparse import csc_array
 
     total, values = len(descriptors), descriptors.astype(np.float32)
-    words = descriptors[rng.choice(total, count, replace=total < count)]
+    words = _spread_out(descriptors[at_most(_CANDIDATES_PER_WORD * count, total, rng)], count, rng)
     chunks = np.split(descriptors, range(_CHUNK, total, _CHUNK))
     for _ in range(_ROUNDS):
         nearest = np.concatenate(list(spread(lambda chunk: nearest_words(chunk, words)[0], chunks)))
@@ -56,6 +57,16 @@ def learn_words(descriptors: Array, count: int, rng: np.random.Generator, spread
         words[:] = np.rint(sums / np.maximum(sizes, 1)[:, None])
         words[sizes == 0] = descriptors[rng.integers(total, size=(sizes == 0).sum())]
     return words
+
+
+def _spread_out(candidates: Array, count: int, rng: np.random.Generator) -> Array:
+    """k-means++: draw starting words, a few at a time, by squared distance from those drawn so far."""
+    lengths = np.square(candidates, dtype=np.int32).sum(axis=1)
+    distances, words = np.full(len(candidates), 2.0**30), []
+    for _ in range(0, count, _STARTS_AT_ONCE):
+        words.append(rng.choice(candidates, _STARTS_AT_ONCE, p=distances / distances.sum()))
+        np.minimum(distances, lengths - nearest_words(candidates, words[-1])[1] + 1e-3, out=distances)
+    return np.concatenate(words)[:count]
 
 
 @kernel
