@@ -16,6 +16,8 @@ _SURE_SHARE = 0.3
 # A token must be found in three photos of four, which a scene that only some photos share is not.
 _MISSING_SHARE = 0.25
 _COMMONNESS_PENALTY = 0.7
+# Edges of frames and insets recur too, but draw less attention than an object.
+_ATTENTION_BONUS = 0.05
 # If the most attended tokens recur this well beside the seeds, they are parts of one large object.
 _ONE_OBJECT = 0.7
 
@@ -51,7 +53,8 @@ class Recurring(FigureGround):
         found, typical = [], []
         for photo in usable[at_most(_SEEDED_PHOTOS, len(usable), rng)]:
             recurrence, commonness = matcher.match(photo, figure[photo])
-            scores = recurrence - _COMMONNESS_PENALTY * commonness
+            given = sample.attention[photo][figure[photo]]
+            scores = recurrence - _COMMONNESS_PENALTY * commonness + _ATTENTION_BONUS * np.log(given)
             best = np.argsort(-scores, kind="stable")[:_SEEDS_PER_PHOTO]
             found += [(scores[index], recurrence[index], photo, figure[photo][index]) for index in best]
             typical.append(np.median(recurrence[: max(1, len(recurrence) // 2)]))

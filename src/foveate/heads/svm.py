@@ -15,6 +15,8 @@ _MAX_STEPS, _TOLERANCE = 300, 1e-5
 class Svm(Linear):
     """One class against the rest, with squared hinge loss and a free bias, as in Yang's ScSPM code.
 
+    Photos are weighted so that every class counts the same in all.
+
     All classes are solved at once by L-BFGS, whose steps are then matrix products. That is
     repeatable in threads, which liblinear is not, and many times faster on dense features.
     """
@@ -45,14 +47,17 @@ class Svm(Linear):
         # The bias is scaled to have about the curvature of a weight.
         unit = np.float32(np.sqrt(np.vdot(features, features) / len(features) / 30) + 1e-6)
 
+        sizes = (signs > 0).sum(axis=0)
+        costs = ((signs > 0) @ (self.C * sizes.mean() / sizes)).astype(np.float32)[:, None]
+
         def unpack(values: Array) -> tuple[Array, Array, Array]:
             table = values.reshape(-1, signs.shape[1]).astype(np.float32)
             weights, bias = table[:-1], unit * table[-1]
-            return weights, bias, 2 * self.C * signs * np.maximum(1 - signs * (features @ weights + bias), 0)
+            return weights, bias, 2 * costs * signs * np.maximum(1 - signs * (features @ weights + bias), 0)
 
         def loss(values: Array) -> tuple[float, Array]:
             weights, _, slack = unpack(values)
-            value = np.square(weights).sum(dtype=float) / 2 + np.square(slack).sum(dtype=float) / (4 * self.C)
+            value = np.square(weights).sum(dtype=float) / 2 + (np.square(slack) / costs).sum(dtype=float) / 4
             return value, np.append(weights - features.T @ slack, -unit * slack.sum(axis=0)).astype(float)
 
         start = np.zeros((features.shape[1] + 1, signs.shape[1]))

@@ -9,6 +9,7 @@ from foveate.data.examples import Examples
 from foveate.data.run import Run
 from foveate.data.splits import balanced_sample, join_groups
 from foveate.encoders.deep import Dinov2
+from foveate.heads.base import Head
 from foveate.heads.calibration import Folds, view_weights
 from foveate.recipes.methods import Plan
 from foveate.recipes.places import find_places
@@ -89,33 +90,39 @@ class _Contest:
         self.fitted: dict[View, View] = {}
         self.trials: dict[Recipe, _Trial] = {}
         self._prices = {recipe: _price(recipe) for recipe in plan.recipes}
-        self._scores: dict[View, Array] = {}
+        self._features: dict[View, Array] = {}
+        self._scores: dict[tuple[View, Head], Array] = {}
 
     def settled_by(self, recipe: Recipe) -> bool:
         """Enter a recipe, and say whether enough photos show that there is nothing left to gain."""
         self.enter([recipe])
         if 1 - self.trials[recipe].right.mean() > _GOOD_ENOUGH_ELSEWHERE:
             return False
-        (features,) = features_of([self.fitted[recipe.views[0]]], self._sample, self._run, "Trying recipes")
         plain = Folds(self._labels, self._sample.groups, self._run.rng())
-        wrong = plain.scores(recipe.head, features, self._run.workers).argmax(axis=1) != plain.truth
-        return bool(wrong.sum() + 1 <= _GOOD_ENOUGH * len(wrong))
+        scores = plain.scores(recipe.head, self._features[recipe.views[0]], self._run.workers)
+        wrong = scores.argmax(axis=1) != plain.truth
+        balanced = np.mean([wrong[plain.truth == label].mean() for label in np.unique(plain.truth)])
+        return bool(max(wrong.mean(), balanced) + 1 / len(wrong) <= _GOOD_ENOUGH)
 
     def enter(self, recipes: list[Recipe]) -> None:
         views = list(dict.fromkeys(v for recipe in recipes for v in recipe.views if v not in self.fitted))
         if views:
             self.fitted |= {view: view.fit(self._sample, self._run) for view in views}
             matrices = features_of([self.fitted[v] for v in views], self._sample, self._run, "Trying recipes")
-            for view, features in zip(views, matrices, strict=True):
-                self._scores[view] = self.folds.scores(recipes[0].head, features, self._run.workers)
+            self._features |= dict(zip(views, matrices, strict=True))
         truth = self.folds.truth
         for recipe in recipes:
-            scores = np.stack([self._scores[view] for view in recipe.views])
+            scores = np.stack([self._held_out(view, recipe.head) for view in recipe.views])
             weights = view_weights(scores, truth)
             probabilities = softmax(np.tensordot(weights, scores, 1))
             # Half the Brier score: on the scale of the error rate, and far less noisy.
             loss = 0.5 * ((probabilities - np.eye(scores.shape[2])[truth]) ** 2).sum(axis=1)
             self.trials[recipe] = _Trial(loss, probabilities.argmax(axis=1) == truth, weights)
+
+    def _held_out(self, view: View, head: Head) -> Array:
+        if (view, head) not in self._scores:
+            self._scores[view, head] = self.folds.scores(head, self._features[view], self._run.workers)
+        return self._scores[view, head]
 
     def loss(self, recipe: Recipe) -> float:
         return float(self.trials[recipe].loss.mean())

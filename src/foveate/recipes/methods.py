@@ -76,7 +76,7 @@ def make_plan(options: Options) -> Plan:
         plan = Plan(
             recipe(glance, first_look),
             tuple(recipe(*views) for views in choices),
-            quick=recipe(first_look),
+            quick=maker.easy_recipe(first_look),
             finer_whole=(recipe(view("none")),),
             finer_object=(recipe(view("recurring", first_look=256, tokens=224)),),
         )
@@ -86,9 +86,8 @@ def make_plan(options: Options) -> Plan:
         with_colour = [(only,)]
         plan = Plan(recipe(only))
         if options.method == "auto":
-            plan = plan._replace(
-                quick=recipe(first_look if chosen == "none" else view(chosen, tokens=FIRST_LOOK_TOKENS))
-            )
+            quick = first_look if chosen == "none" else view(chosen, tokens=FIRST_LOOK_TOKENS)
+            plan = plan._replace(quick=maker.easy_recipe(quick))
     if options.method != "auto":
         return plan
     colour_filter = "autoblur" if chosen == "auto" else plan.default.views[0].filter
@@ -130,6 +129,10 @@ class _Maker:
 
     def recipe(self, *views: View) -> Recipe:
         return Recipe(views, configured(HEADS[self.method.head], self.settings))
+
+    def easy_recipe(self, view: View) -> Recipe:
+        """Where classes barely overlap, a margin puts the boundary better than the class means do."""
+        return Recipe((view,), configured(HEADS["svm"], {"C": 1.0} | self.settings))
 
 
 def _method(options: Options) -> Method:
