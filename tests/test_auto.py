@@ -50,7 +50,7 @@ def test_recurring_finds_a_small_object_and_not_the_banner():
 def test_several_objects_are_kept_and_a_speck_is_not():
     scores = np.zeros((12, 12), np.float32)
     scores[1:4, 1:4] = scores[7:10, 8:11] = scores[10, 1] = 1
-    _, mask = outline(smoothed(scores))
+    _, mask = outline(smoothed(scores), loose=False)
     assert mask[10, 10] and mask[34, 38] and not mask[42, 6] and not mask[22, 22]
 
 

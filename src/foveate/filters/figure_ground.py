@@ -47,11 +47,12 @@ class Sample(NamedTuple):
 class Seeds(NamedTuple):
     figure: list[Array]
     """For each photo, the indices of tokens that are likely to be figure."""
-    against_ignored: bool
-    """Whether the first ground is the less attended half of each photo, and not tokens at large.
+    large: bool
+    """Whether the object is taken to be the photo's subject, and not a small thing in clutter.
 
     A large object is much of the tokens at large, and against those only its seeded part stands
-    out. But in clutter the ignored half lacks the clutter, which then passes for figure.
+    out. So its first ground is the less attended half of each photo, and its outline is loose. In
+    clutter that half lacks the clutter, which would then pass for figure.
     """
 
 
@@ -77,7 +78,7 @@ class FigureGround(Filter):
         attention = [look.attention.ravel() * mask for look, mask in zip(looks, free, strict=True)]
         seeds = self.seeds(Sample(tokens, attention), rng)
         ground = at_large = _Ground(tokens, rng)
-        if seeds.against_ignored:
+        if seeds.large:
             pairs = zip(tokens, (look.attention.ravel() for look in looks), strict=True)
             ground = _Ground([rows[given <= np.median(given)] for rows, given in pairs], rng)
         figure = seeds.figure
@@ -88,7 +89,11 @@ class FigureGround(Filter):
                 for rows, mask, shape in zip(tokens, free, shapes, strict=True)
             ]
             ground = at_large
-        return self.having_learned(direction=ground.direction_to(tokens, figure), mean=mean + ground.mean)
+        return self.having_learned(
+            direction=ground.direction_to(tokens, figure),
+            mean=mean + ground.mean,
+            large=np.array([seeds.large]),
+        )
 
     def attend(self, photo: Photo) -> Attention:
         look = self._look(photo)
@@ -96,7 +101,7 @@ class FigureGround(Filter):
         scores = smoothed(scores.reshape(look.attention.shape))
         if scores.max() < _FAINTEST_FIGURE:
             return Attention(photo.size, np.zeros((1, 1)))
-        return Attention(photo.size, *outline(scores))
+        return Attention(photo.size, *outline(scores, loose=self.learned["large"][0]))
 
     def _look(self, photo: Photo) -> Look:
         return look_over(photo, self.backbone, self.precision, self.first_look)

@@ -29,9 +29,7 @@ class Glance(FigureGround):
     name = "glance"
 
     def seeds(self, sample: Sample, rng: np.random.Generator) -> Seeds:
-        return Seeds(
-            [most_attended(given, _GLANCE_SHARE) for given in sample.attention], against_ignored=True
-        )
+        return Seeds([most_attended(given, _GLANCE_SHARE) for given in sample.attention], large=True)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,7 +46,7 @@ class Recurring(FigureGround):
         figure = [most_attended(given, _CANDIDATE_SHARE) for given in sample.attention]
         usable = np.flatnonzero([len(indices) for indices in figure])
         if len(usable) < 2:
-            return Seeds(figure, against_ignored=True)
+            return Seeds(figure, large=True)
         matcher = _Matcher(sample, usable[at_most(REFERENCE_PHOTOS, len(usable), rng)])
         found, typical = [], []
         for photo in usable[at_most(_SEEDED_PHOTOS, len(usable), rng)]:
@@ -62,7 +60,7 @@ class Recurring(FigureGround):
         _, recurrence, photos, tokens = map(np.array, zip(*sure, strict=True))
         return Seeds(
             [tokens[photos == photo] for photo in range(len(figure))],
-            against_ignored=bool(np.median(typical) > _ONE_OBJECT * np.median(recurrence)),
+            large=bool(np.median(typical) > _ONE_OBJECT * np.median(recurrence)),
         )
 
 

@@ -8,9 +8,9 @@ from foveate.arrays import Array
 from foveate.vision.autoblur import EIGHT_NEIGHBOURS
 
 _UPSAMPLING = 4
-_LEVEL = 0.45
 _RIVALS = 0.4
-_MARGIN = 0.05
+# The level as a share of the peak, and the margin as a share of the object's size.
+_TIGHT, _LOOSE = (0.45, 0.05), (0.3, 0.1)
 
 
 def smoothed(scores: Array) -> Array:
@@ -26,13 +26,14 @@ def strongest_regions(scores: Array, level: float, rivals: float = 1.0) -> Array
     return ((mass > 0) & (mass >= rivals * mass.max()))[labels]
 
 
-def outline(scores: Array) -> tuple[Array, Array]:
+def outline(scores: Array, *, loose: bool) -> tuple[Array, Array]:
     """Weights and mask of the objects in a smoothed map with a positive peak, on a finer grid.
 
-    The margin is thin: in clutter, a wider one lets the background back into the features.
+    A loose outline takes in tails and legs. In clutter, it would let the background back in.
     """
+    level, margin = _LOOSE if loose else _TIGHT
     size = scores.shape[1] * _UPSAMPLING, scores.shape[0] * _UPSAMPLING
     fine = np.asarray(Image.fromarray(scores).resize(size, Image.Resampling.BICUBIC))
-    core = strongest_regions(fine, _LEVEL, _RIVALS)
-    mask = core if core.all() else ndimage.distance_transform_edt(~core) <= _MARGIN * np.sqrt(core.sum())
+    core = strongest_regions(fine, level, _RIVALS)
+    mask = core if core.all() else ndimage.distance_transform_edt(~core) <= margin * np.sqrt(core.sum())
     return np.clip(fine / fine.max(), 0.1, 1) * mask, mask
