@@ -47,6 +47,10 @@ def test_the_blur_equals_scipys(height, width, sigma):
     )
 
 
+def test_rounding_noise_is_no_gradient():
+    assert not foveate.dense_sift(0.5 + 1e-5 * np.random.default_rng(0).random((40, 40)))[1].any()
+
+
 def test_a_bad_step_is_refused():
     with pytest.raises(ValueError, match="step"):
         foveate.dense_sift(np.zeros((50, 50)), step=0)

@@ -132,7 +132,7 @@ def _orient_row(grey: Array, y: int, slots: Array, planes: Array) -> None:
     angles[0], angles[-1] = here[1] - here[0], here[-1] - here[-2]
     for x in range(width):
         gx, gy = angles[x], down * (below[x] - above[x])
-        magnitudes[x] = np.sqrt(gx * gx + gy * gy)
+        magnitudes[x] = _length(gx * gx + gy * gy)
         # VLFeat's cubic in place of the arctangent, in eighths of a turn.
         r = (abs(gx) - (abs(gy) + _EPSILON)) / (abs(gx) + abs(gy) + _EPSILON)
         turn = (_F(0.1821) * r * r - _F(0.9675)) * r * _F(4 / np.pi)
@@ -149,10 +149,16 @@ def _orient_row(grey: Array, y: int, slots: Array, planes: Array) -> None:
 
 
 @kernel
+def _length(squared: np.float32) -> np.float32:
+    """VLFeat's square root, which is zero for the smallest values. Rounding noise is then no gradient."""
+    return np.sqrt(squared) if squared > _F(1e-8) else _F(0)
+
+
+@kernel
 def _normalise(descriptor: Array, ceiling: np.float32) -> None:
     squares = _F(0)
     for i in range(len(descriptor)):
         squares += descriptor[i] * descriptor[i]
-    scale = _F(1) / (np.sqrt(squares) + _EPSILON)
+    scale = _F(1) / (_length(squares) + _EPSILON)
     for i in range(len(descriptor)):
         descriptor[i] = min(descriptor[i] * scale, ceiling)
