@@ -1,5 +1,7 @@
 """Pictures that the tests draw for themselves."""
 
+import io
+
 import numpy as np
 from PIL import Image, ImageDraw
 
@@ -20,6 +22,13 @@ def shape_picture(kind, rng, size=(160, 120)):
             draw.line((x + offset, y - radius, x + offset, y + radius), "blue", 3)
             draw.line((x - radius, y + offset, x + radius, y + offset), "blue", 3)
     return picture
+
+
+def as_jpeg(picture):
+    """The picture after the same compression that the training files went through."""
+    file = io.BytesIO()
+    picture.save(file, "JPEG", quality=92)
+    return Image.open(file).convert("RGB")
 
 
 def noise(height, width, seed=0):

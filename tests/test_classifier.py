@@ -3,7 +3,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pytest
-from pictures import KINDS, noise, shape_picture
+from pictures import KINDS, as_jpeg, noise, shape_picture
 from PIL import Image
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
@@ -16,7 +16,9 @@ from foveate.errors import FoveateError, InputError, SettingError, UnreadablePho
 from foveate.filters import FILTERS, Filter
 from foveate.recipes.methods import METHODS
 
-FRESH = [shape_picture(kind, np.random.default_rng(seed)) for seed, kind in enumerate(KINDS * 2, 100)]
+FRESH = [
+    as_jpeg(shape_picture(kind, np.random.default_rng(seed))) for seed, kind in enumerate(KINDS * 2, 100)
+]
 ODD = [np.full((50, 50, 3), 9, np.uint8), noise(1, 1), noise(20, 4000), noise(4000, 20)]
 SMALL = {"tokens": 64, "first_look": 64, "gaussians": 8, "words": 64}
 

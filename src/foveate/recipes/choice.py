@@ -26,6 +26,7 @@ _TRUST_IN_DEFAULT = 20
 _WITHIN_REACH = 0.85
 # Attention cuts the loss to this share only where objects are small or backgrounds mislead.
 _FAR_AHEAD, _WORTH_REFINING = 0.65, 0.05
+_NO_OBJECT_GAP = 0.2
 _TOKENS_FOR_OTHER_WORK = 60
 _BOOTSTRAPS = 200
 
@@ -59,6 +60,9 @@ def choose(plan: Plan, examples: Examples, run: Run) -> Choice:
         return Choice(_fitted(plan.default, examples, run), {})
     if not (plan.quick and contest.settled_by(plan.quick)):
         contest.enter([plan.default, *plan.others])
+        if plan.quick and plan.without_object and contest.filters_lose_to(plan.quick):
+            choice = choose(plan.without_object, examples, run)
+            return choice._replace(tried=contest.accuracies() | choice.tried)
         if plan.quick:
             best, whole = contest.loss(contest.winner()), contest.loss(plan.quick)
             if best > _WITHIN_REACH * whole:
@@ -68,7 +72,7 @@ def choose(plan: Plan, examples: Examples, run: Run) -> Choice:
     winner = contest.winner()
     return Choice(
         winner._replace(views=tuple(contest.fitted[view] for view in winner.views)),
-        {str(recipe): float(trial.right.mean()) for recipe, trial in contest.trials.items()},
+        contest.accuracies(),
         contest.trials[winner].weights,
         contest.flattery() * len(sample) / len(examples),
     )
@@ -123,6 +127,14 @@ class _Contest:
         if (view, head) not in self._scores:
             self._scores[view, head] = self.folds.scores(head, self._features[view], self._run.workers)
         return self._scores[view, head]
+
+    def accuracies(self) -> dict[str, float]:
+        return {str(recipe): float(trial.right.mean()) for recipe, trial in self.trials.items()}
+
+    def filters_lose_to(self, whole: Recipe) -> bool:
+        """Whether each filter, by itself, is far less accurate than the whole photo."""
+        alone = [trial.right.mean() for r, trial in self.trials.items() if len(r.views) == 1 and r != whole]
+        return bool(max(alone) < self.trials[whole].right.mean() - _NO_OBJECT_GAP)
 
     def loss(self, recipe: Recipe) -> float:
         return float(self.trials[recipe].loss.mean())

@@ -1,5 +1,6 @@
 """The named methods, and the recipes among which `auto` chooses."""
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from foveate.encoders import ENCODERS
@@ -49,6 +50,8 @@ class Plan(NamedTuple):
     """More tokens on the whole photo, tried only if nothing has clearly beaten the quick recipe."""
     finer_object: tuple[Recipe, ...] = ()
     """More tokens for small objects, tried only if the quick recipe lost by far and errors remain."""
+    without_object: "Plan | None" = None
+    """Takes over if every filter does far worse than the quick recipe, as on scenes and textures."""
 
     @property
     def recipes(self) -> list[Recipe]:
@@ -77,6 +80,7 @@ def make_plan(options: Options) -> Plan:
             recipe(glance, first_look),
             tuple(recipe(*views) for views in choices),
             quick=maker.easy_recipe(first_look),
+            without_object=make_plan(replace(options, filter="none")),
             finer_whole=(recipe(view("none")),),
             finer_object=(recipe(view("recurring", first_look=256, tokens=224)),),
         )
