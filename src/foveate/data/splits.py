@@ -13,7 +13,7 @@ def deal(labels: Array, groups: Array, shares: Sequence[float], rng: np.random.G
     Groups are dealt largest first, each to the part that most lacks its classes.
     """
     labels = np.unique(labels, return_inverse=True)[1]
-    members = _members(groups)
+    members = members_of(groups)
     order = sorted(rng.permutation(len(members)), key=lambda group: -len(members[group]))
     lacking = np.outer(np.bincount(labels), shares)
     lacking_in_all = lacking.sum(axis=0)
@@ -48,7 +48,7 @@ def balanced_sample(labels: Array, count: int, per_class: int, rng: np.random.Ge
 
     Where that would leave fewer than `per_class` photos of each, only some classes are taken.
     """
-    classes = [rng.permutation(photos) for photos in _members(labels)]
+    classes = [rng.permutation(photos) for photos in members_of(labels)]
     classes = [classes[index] for index in rng.permutation(len(classes))]
     taken = np.cumsum([min(per_class, len(photos)) for photos in classes])
     classes = classes[: max(2, int(np.searchsorted(taken, count, side="right")))]
@@ -71,6 +71,7 @@ def join_groups(*groupings: Array) -> Array:
             return joined
 
 
-def _members(values: Array) -> list[Array]:
+def members_of(values: Array) -> list[Array]:
+    """For each distinct value, in order, the indices that hold it."""
     _, numbers, counts = np.unique(values, return_inverse=True, return_counts=True)
     return np.split(np.argsort(numbers, kind="stable"), np.cumsum(counts)[:-1])

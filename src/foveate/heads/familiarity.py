@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from foveate.arrays import Array, unit_length
+from foveate.data.splits import members_of
 from foveate.heads.linear import class_means
 from foveate.steps import Step
 
@@ -26,7 +27,7 @@ class Familiarity(Step):
         means, counts = class_means(features, labels), np.bincount(labels)
         directions, closeness = unit_length(means), []
         _, cells = np.unique(np.stack([labels, groups]), axis=1, return_inverse=True)
-        for rows in np.split(np.argsort(cells.ravel()), np.cumsum(np.bincount(cells.ravel()))[:-1]):
+        for rows in members_of(cells.ravel()):
             label = labels[rows[0]]
             if len(rows) < counts[label]:  # measure against the class without the photo's own group
                 rest = unit_length(counts[label] * means[label] - features[rows].sum(axis=0))
