@@ -81,9 +81,9 @@ class Classifier(ClassifierMixin, TransformerMixin, BaseEstimator, Options):  # 
         if not isinstance(seed, int | np.integer):
             seed = check_random_state(seed).randint(2**31)
         run = Run(seed=int(seed), n_jobs=self.n_jobs, cache=self.cache)
-        self.model_: Model = train(
-            self, gather([run.photo(s) for s in sources], labels, run, *groupings), run
-        )
+        photos = [run.photo(source) for source in sources]
+        examples = gather(photos, labels, run, *groupings, copies_together=not self.paper)
+        self.model_: Model = train(self, examples, run)
         return self
 
     @property

@@ -33,3 +33,15 @@ def progress(results: Iterator[Any], title: str, total: int | None) -> Iterator[
     # Rows for the same terminal must pass above the bar; rows for a pipe must not be touched.
     with Progress(*columns, console=console, transient=True, redirect_stdout=sys.stdout.isatty()) as bar:
         yield from bar.track(results, total, description=title)
+
+
+def columns(rows: list[list[str]], left: int = 1) -> list[str]:
+    """The lines of a table whose first `left` columns are set left, and the others right."""
+    rows = [[plain(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return [
+        "  ".join(
+            cell.ljust(widths[i]) if i < left else cell.rjust(widths[i]) for i, cell in enumerate(row)
+        ).rstrip()
+        for row in rows
+    ]

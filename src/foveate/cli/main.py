@@ -147,6 +147,23 @@ def attend(
     run_attend(inputs, output, filter, sigma, model, _run(seed, jobs, cache, single_pass=True))
 
 
+@app.command()
+def reproduce(
+    table: Annotated[str, Argument(metavar="TABLE", help="fidalgo-2, -3, -4 or -5, or zhou-1.")],
+    data: Annotated[list[Path], Argument(metavar="DATA...", help="Labelled sets, as train takes them.")],
+    format: p.TableFormat = p.TableFormat.TABLE,
+    controls: Annotated[bool, Option("--controls", help="Add columns that test the paper's claims.")] = False,
+    repeats: Annotated[int | None, Option(min=1, help="Random splits; by default, as in the paper.")] = None,
+    seed: p.Seed = 0,
+    jobs: p.Jobs = None,
+    cache: p.Cache = None,
+) -> None:
+    """Run a table of one of the two papers, and print it beside the published figures."""
+    from foveate.cli.reproduce import run_reproduce
+
+    run_reproduce(table, data, format, controls, repeats, _run(seed, jobs, cache))
+
+
 def _run(seed: int, jobs: int | None, cache: Path | None, *, single_pass: bool = False) -> "Run":
     from foveate.data.run import Run
 

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-METHOD_HELP = "auto, deep, fisher, bovw or scspm."
+METHOD_HELP = "auto, deep, fisher, bovw, scspm, rblsvm or arlsvm."
 FILTER_HELP = "auto, none, centre, signature, autoblur, sarf-ism, sarf-kv, glance or recurring."
 
 
@@ -14,6 +14,12 @@ class RowFormat(StrEnum):
     TABLE = "table"
     CSV = "csv"
     JSONL = "jsonl"
+
+
+class TableFormat(StrEnum):
+    TABLE = "table"
+    MARKDOWN = "markdown"
+    JSON = "json"
 
 
 class GroupBy(StrEnum):

@@ -1,7 +1,7 @@
 """Labelled photos, ready to learn from."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 
@@ -9,13 +9,16 @@ import numpy as np
 from PIL import ExifTags, Image
 
 from foveate.arrays import Array
+from foveate.data.copies import find_copies, sketch_of
+from foveate.data.images import describe
 from foveate.data.lists import Entry
 from foveate.data.photo import Photo
 from foveate.data.run import Run
-from foveate.data.splits import join_groups
+from foveate.data.splits import join_groups, members_of
 from foveate.errors import InputError, UnreadablePhotoError, warn
 
 _BURST_SECONDS = 60
+_NAMED_CONFLICTS = 10
 
 
 @dataclass(frozen=True)
@@ -25,49 +28,77 @@ class Examples:
     photos: Sequence[Photo]
     labels: Array
     groups: Array
+    copies: Array
+    """A number that each photo shares with its copies, if they were looked for."""
+    skipped: tuple[UnreadablePhotoError, ...] = ()
 
     def __len__(self) -> int:
         return len(self.photos)
 
     def take(self, indices: Array) -> "Examples":
-        return Examples([self.photos[index] for index in indices], self.labels[indices], self.groups[indices])
+        photos = [self.photos[index] for index in indices]
+        return Examples(photos, self.labels[indices], self.groups[indices], self.copies[indices])
+
+    def sets_of_copies(self) -> list[Array]:
+        return [members for members in members_of(self.copies) if len(members) > 1]
 
 
-def gather(photos: Sequence[Photo], labels: Array, run: Run, *groupings: Array) -> Examples:
-    """Make examples in which copies of one file are grouped too."""
-    digests = np.array(list(run.map(lambda photo: photo.digest, photos, "Comparing photos")))
-    return Examples(photos, labels, join_groups(digests, *groupings))
+def gather(
+    photos: Sequence[Photo], labels: Array, run: Run, *groupings: Array, copies_together: bool = True
+) -> Examples:
+    """Make examples in which, unless told otherwise, copies of one photo are grouped too."""
+    alone = np.arange(len(photos))
+    examples = Examples(photos, labels, join_groups(alone, *groupings), alone)
+    return with_copies_together(examples, run) if copies_together else examples
 
 
-def load_examples(entries: Sequence[Entry], run: Run, group_by: str | None = None) -> Examples:
+def with_copies_together(examples: Examples, run: Run) -> Examples:
+    copies = find_copies(examples.photos, run)
+    examples = replace(examples, groups=join_groups(examples.groups, copies), copies=copies)
+    torn = [members for members in examples.sets_of_copies() if len(set(examples.labels[members])) > 1]
+    for members in torn[:_NAMED_CONFLICTS]:
+        _, one_of_each = np.unique(examples.labels[members], return_index=True)
+        named = (
+            f"{describe(examples.photos[i].source)} ({examples.labels[i]})" for i in members[one_of_each]
+        )
+        warn(f"the same photo has different labels: {', '.join(named)}")
+    if len(torn) > _NAMED_CONFLICTS:
+        warn(f"{len(torn)} photos in all have copies with different labels")
+    return examples
+
+
+def load_examples(
+    entries: Sequence[Entry], run: Run, group_by: str | None = None, *, copies_together: bool = True
+) -> Examples:
     """Open the listed photos, and group them by "folder" or "time" if asked.
 
     Unreadable ones are named in a warning and left out.
     """
+
+    def error_of(photo: Photo) -> UnreadablePhotoError | None:
+        try:
+            _ = sketch_of(photo) if copies_together else photo.size  # while its pixels are at hand
+        except UnreadablePhotoError as error:
+            return UnreadablePhotoError(error.name, error.cause)  # without the traceback, which holds pixels
+        return None
+
     photos = [run.photo(entry.path) for entry in entries]
-    errors = list(run.map(_error_of, photos, "Checking photos"))
-    kept = [index for index, error in enumerate(errors) if error is None]
+    errors = list(run.map(error_of, photos, "Checking photos"))
+    kept, skipped = [index for index, error in enumerate(errors) if not error], tuple(filter(None, errors))
     if not kept:
         raise InputError(f"none of the {len(photos)} photos can be read; for example, {errors[0]}")
-    for error in filter(None, errors):
+    for error in skipped:
         warn(f"skipped {error.name}: {error.cause}")
-    if len(kept) < len(photos):
-        warn(f"skipped {len(photos) - len(kept)} of {len(photos)} photos")
+    if skipped:
+        warn(f"skipped {len(skipped)} of {len(photos)} photos")
     entries, photos = [entries[index] for index in kept], [photos[index] for index in kept]
     groupings = [np.array([f"={entry.group}" if entry.group else str(i) for i, entry in enumerate(entries)])]
     if group_by == "folder":
         groupings.append(_folders(entries))
     elif group_by == "time":
         groupings.append(_bursts(np.array(list(run.map(_time_taken, photos, "Reading times")))))
-    return gather(photos, np.array([entry.label for entry in entries]), run, *groupings)
-
-
-def _error_of(photo: Photo) -> UnreadablePhotoError | None:
-    try:
-        _ = photo.size
-    except UnreadablePhotoError as error:
-        return UnreadablePhotoError(error.name, error.cause)  # without the traceback, which holds pixels
-    return None
+    labels = np.array([entry.label for entry in entries])
+    return replace(gather(photos, labels, run, *groupings, copies_together=copies_together), skipped=skipped)
 
 
 def _folders(entries: Sequence[Entry]) -> Array:

@@ -1,5 +1,6 @@
 """A photo that decodes itself at the size asked for and remembers the work that steps share."""
 
+import copy
 import hashlib
 import math
 import os
@@ -74,13 +75,16 @@ class Photo:
         lasts only until `release`; use that for bulky work that later passes will not need.
         """
         if key not in self._at_hand:
-            work = self._store.get(f"{self.digest} {key}") if self._store else None
-            if work is None:
-                work = compute()
-                if self._store and keep:
-                    self._store.put(f"{self.digest} {key}", work)
-            self._at_hand[key] = work
+            self._at_hand[key] = (
+                self._store.remember(f"{self.digest} {key}", compute, keep=keep) if self._store else compute()
+            )
         return self._at_hand[key]
+
+    def twin(self) -> "Photo":
+        """The same photo, for another thread. It shares stored work, but no pixels."""
+        twin = copy.copy(self)
+        twin.release()
+        return twin
 
     def release(self) -> None:
         """Free the decoded pixels. The photo stays usable."""

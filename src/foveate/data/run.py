@@ -9,7 +9,7 @@ import numpy as np
 
 from foveate.data.images import Source
 from foveate.data.photo import Photo
-from foveate.data.store import Store
+from foveate.data.store import Store, Work
 from foveate.parallel import parallel_map, worker_count
 
 Item = TypeVar("Item")
@@ -50,6 +50,10 @@ class Run:
     def rng(self) -> np.random.Generator:
         """A fresh generator, so that no step's draws depend on which steps ran before it."""
         return np.random.default_rng(self.seed)
+
+    def remember(self, key: str, compute: Callable[[], Work]) -> Work:
+        """Return `compute()`, or the stored result for `key`, which must name all that affects it."""
+        return self._store.remember(key, compute) if self._store else compute()
 
     def photo(self, source: Source) -> Photo:
         return Photo(source, self._store)

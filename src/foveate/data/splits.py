@@ -33,11 +33,13 @@ def folds(labels: Array, groups: Array, count: int, rng: np.random.Generator) ->
 
 
 def train_test(
-    labels: Array, groups: Array, train_size: float, rng: np.random.Generator
+    labels: Array, groups: Array, train_size: float, rng: np.random.Generator, most: int | None = None
 ) -> tuple[Array, Array]:
-    """Indices of training and test photos. Every class gets at least one training photo."""
+    """Indices of training and test photos. Every class gets at least one training photo, and up to `most`."""
     held_out = deal(labels, groups, [train_size, 1 - train_size], rng) == 1
     for label in np.unique(labels):
+        while most and len(training := groups[(labels == label) & ~held_out]) > most:
+            held_out[groups == rng.choice(training)] = True
         if held_out[labels == label].all():
             held_out[groups == rng.choice(groups[labels == label])] = False
     return np.flatnonzero(~held_out), np.flatnonzero(held_out)

@@ -6,6 +6,7 @@ import tempfile
 import threading
 import weakref
 import zipfile
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -61,6 +62,14 @@ class Store:
             return self._memory.get(key)
         arrays = read_arrays(self._path(key))
         return tuple(arrays.values()) if arrays else None
+
+    def remember(self, key: str, compute: Callable[[], Work], *, keep: bool = True) -> Work:
+        work = self.get(key)
+        if work is None:
+            work = compute()
+            if keep:
+                self.put(key, work)
+        return work
 
     def put(self, key: str, work: Work) -> None:
         size = sum(array.nbytes for array in work)

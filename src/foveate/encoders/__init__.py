@@ -4,8 +4,9 @@ from foveate.encoders.base import Encoder
 from foveate.encoders.bovw import Bovw
 from foveate.encoders.deep import Dinov2, Vgg16
 from foveate.encoders.fisher import Colour, Fisher
+from foveate.encoders.regions import Regions
 from foveate.encoders.scspm import Scspm
 
 ENCODERS: dict[str, type[Encoder]] = {
-    kind.name: kind for kind in (Dinov2, Vgg16, Fisher, Colour, Bovw, Scspm)
+    kind.name: kind for kind in (Dinov2, Vgg16, Fisher, Colour, Bovw, Scspm, Regions)
 }

@@ -32,3 +32,11 @@ class Encoder(Step, ABC):
     def used(self, photo: Photo, attention: Attention) -> Attention:
         """The pixels that `encode` reads, where they are not just the mask."""
         return attention
+
+    def appearance(self, features: Array) -> Array:
+        """Features as vectors whose cosines say how alike photos look."""
+        return features
+
+    def painted(self, photo: Photo, attention: Attention, parts: Array) -> Attention:
+        """The pixels of the parts that a head chose, for features that are made of parts."""
+        return self.used(photo, attention)

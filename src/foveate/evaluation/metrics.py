@@ -1,5 +1,6 @@
 """How good a model's answers are."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -43,3 +44,8 @@ def average_precision(positive: Array, scores: Array) -> float:
     cuts = np.sort(scores[positive])
     found = len(cuts) - np.searchsorted(cuts, cuts)
     return float(np.mean(found / (len(scores) - np.searchsorted(np.sort(scores), cuts))))
+
+
+def mean_and_deviation(values: Sequence[float]) -> tuple[float, float | None]:
+    """The sample deviation is None for a single value."""
+    return float(np.mean(values)), float(np.std(values, ddof=1)) if len(values) > 1 else None

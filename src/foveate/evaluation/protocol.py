@@ -9,7 +9,7 @@ from foveate.data.examples import Examples
 from foveate.data.run import Run
 from foveate.data.splits import train_test
 from foveate.errors import InputError
-from foveate.evaluation.metrics import Outcome
+from foveate.evaluation.metrics import Outcome, mean_and_deviation
 from foveate.recipes.model import Model
 from foveate.recipes.options import Options
 from foveate.recipes.training import check_labels, train
@@ -29,11 +29,13 @@ class Trial(NamedTuple):
     outcome: Outcome
 
 
-def random_splits(examples: Examples, repeats: int, train_size: float, run: Run) -> list[Split]:
+def random_splits(
+    examples: Examples, repeats: int, train_size: float, run: Run, most_per_class: int | None = None
+) -> list[Split]:
     check_labels(examples.labels)
     rng, splits = run.rng(), []
     for _ in range(repeats):
-        training, test = train_test(examples.labels, examples.groups, train_size, rng)
+        training, test = train_test(examples.labels, examples.groups, train_size, rng, most_per_class)
         if not len(test):
             raise InputError("no photo is left to test on; add photos or groups, or lower --train-size")
         splits.append(Split(examples.take(training), examples.take(test)))
@@ -61,7 +63,5 @@ def summarise(trials: Sequence[Trial]) -> dict[str, Any]:
     ]
     summary: dict[str, Any] = {}
     for name in METRICS:
-        values = np.array([split[name] for split in splits])
-        summary[name] = float(values.mean())
-        summary[f"{name}_sd"] = float(values.std(ddof=1)) if len(values) > 1 else None
+        summary[name], summary[f"{name}_sd"] = mean_and_deviation([split[name] for split in splits])
     return summary | {"splits": splits}

@@ -13,38 +13,51 @@ from foveate.vision.smoothing import gaussian_blur
 from foveate.vision.words import to_bytes
 
 # The paper's bandwidths and bin sizes are in pixels of photos no larger than this.
-_WORKING_PIXELS = 1_000_000
+WORKING_PIXELS = 1_000_000
 
 
 class Keypoints(NamedTuple):
     centres: Array
-    """In a copy of the photo of its `working_size`."""
+    """In the copy of the photo that was described."""
     descriptors: Array
 
 
 def working_size(photo: Photo) -> Size:
-    return photo.size_within(_WORKING_PIXELS)
+    return photo.size_within(WORKING_PIXELS)
 
 
-def keypoints_of(photo: Photo, step: int, size: int, blur: float) -> Keypoints:
-    """Seven-bit dense SIFT, after a Gaussian blur whose deviation is `blur` bins."""
+def keypoints_of(photo: Photo, step: int, size: int, blur: float, pixels: int = WORKING_PIXELS) -> Keypoints:
+    """Seven-bit dense SIFT of up to `pixels` pixels, after a Gaussian blur of `blur` bins."""
+    frame = photo.size_within(pixels)
 
     def compute() -> tuple[Array]:
-        grey = to_grey(photo.read(working_size(photo)))
+        grey = to_grey(photo.read(frame))
         grey = gaussian_blur(grey, blur * size) if blur else grey
         return (to_bytes(dense_sift(grey, step, size)[1]),)
 
-    (descriptors,) = photo.remember(f"sift {step} {size} {blur:g}", compute)
-    return Keypoints(frame_centres(working_size(photo), step, size).reshape(-1, 2), descriptors)
+    (descriptors,) = photo.remember(f"sift {step} {size} {blur:g}{_shrunk(photo, frame)}", compute)
+    return Keypoints(frame_centres(frame, step, size).reshape(-1, 2), descriptors)
 
 
-def segments_of(photo: Photo, spatial_bandwidth: float, range_bandwidth: float, min_size: int) -> Array:
-    """Mean shift labels at the working size. They are stored packed, at a fiftieth of their size."""
-    size = working_size(photo)
+def segments_of(
+    photo: Photo,
+    spatial_bandwidth: float,
+    range_bandwidth: float,
+    min_size: int,
+    pixels: int = WORKING_PIXELS,
+) -> Array:
+    """Mean shift labels of up to `pixels` pixels. They are stored packed, at a fiftieth of their size."""
+    frame = photo.size_within(pixels)
 
     def compute() -> tuple[Array]:
-        labels = mean_shift(photo.read(size), spatial_bandwidth, range_bandwidth, min_size)
+        labels = mean_shift(photo.read(frame), spatial_bandwidth, range_bandwidth, min_size)
         return (np.frombuffer(zlib.compress(labels.tobytes(), 1), np.uint8),)
 
-    (packed,) = photo.remember(f"segments {spatial_bandwidth:g} {range_bandwidth:g} {min_size}", compute)
-    return np.frombuffer(zlib.decompress(packed.tobytes()), np.int32).reshape(size[::-1])
+    key = f"segments {spatial_bandwidth:g} {range_bandwidth:g} {min_size}{_shrunk(photo, frame)}"
+    return np.frombuffer(zlib.decompress(photo.remember(key, compute)[0].tobytes()), np.int32).reshape(
+        frame[::-1]
+    )
+
+
+def _shrunk(photo: Photo, frame: Size) -> str:
+    return "" if frame == photo.size else f" at {frame}"

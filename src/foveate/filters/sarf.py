@@ -19,7 +19,7 @@ from foveate.filters.local import keypoints_of, segments_of, working_size
 from foveate.filters.saliency import AutoBlur, Signature
 from foveate.vision.attention import Attention
 from foveate.vision.autoblur import SIGMAS
-from foveate.vision.resampling import resize_nearest
+from foveate.vision.resampling import pixels_at, resize_nearest
 from foveate.vision.sift import frame_centres
 from foveate.vision.words import SAMPLES_PER_WORD, learn_words, nearest_words
 
@@ -44,7 +44,7 @@ class Sarf(Filter):
         segments = segments_of(photo, self.spatial_bandwidth, self.range_bandwidth, self.min_size)
         kept = np.bincount(*self.votes(photo, segments, salient), minlength=segments.max() + 1) > 0
         mask = kept.take(segments) & resize_nearest(salient.mask_grid, size)
-        if not _at(mask, frame_centres(size, self.step, self.size).reshape(-1, 2)).any():
+        if not pixels_at(mask, frame_centres(size, self.step, self.size).reshape(-1, 2)).any():
             return salient
         return Attention(photo.size, resize_nearest(salient.weight_grid, size) * mask, mask)
 
@@ -91,10 +91,4 @@ class SarfKv(Sarf):
         figure, ground = (
             nearest_words(descriptors[inside], self.learned[n])[1] for n in ("figure", "ground")
         )
-        return _at(segments, centres[inside]), np.where(figure > ground, 1.0, -1.0)
-
-
-def _at(image: Array, centres: Array) -> Array:
-    """The pixels at some centres, which are rounded half up."""
-    xs, ys = (centres + 0.5).astype(int).T
-    return image[ys, xs]
+        return pixels_at(segments, centres[inside]), np.where(figure > ground, 1.0, -1.0)

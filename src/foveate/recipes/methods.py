@@ -23,6 +23,8 @@ class Method(NamedTuple):
     """None stands for the backbone's encoder."""
     head: str = "discriminant"
     settings: dict[str, Any] = {}  # noqa: RUF012 (never changed)
+    filters: tuple[str, ...] = ("autoblur", "none", "signature")
+    """What `auto` tries if the encoder is no network. The first is the default."""
 
 
 METHODS = {
@@ -30,11 +32,16 @@ METHODS = {
     "fisher": Method("fisher"),
     "bovw": Method("bovw", "svm", {"C": 2.0}),
     "scspm": Method("scspm", "svm"),
+    "rblsvm": Method("regions", "latent-svm", {"prior": "none"}, ("none", "autoblur")),
+    "arlsvm": Method("regions", "latent-svm", {}, ("none", "autoblur")),
 }
+_ZHOU = {"step": 8, "size": 4, "pyramid": False}
 PAPER_METHODS = {
     "deep": Method(None, "pairwise-svm", {"normalise": False}),
     "bovw": Method("bovw", "svm", {"histogram": "l2", "size": 7, "blur": 1 / 6, "C": 1.0}),
     "scspm": METHODS["scspm"],
+    "rblsvm": Method("regions", "latent-svm", _ZHOU | {"prior": "none"}),
+    "arlsvm": Method("regions", "latent-svm", _ZHOU | {"prior": "mean"}),
 }
 
 
@@ -70,7 +77,8 @@ def make_plan(options: Options) -> Plan:
     if maker.method.encoder is not None or not isinstance(options.method, str):
         if chosen != "auto":
             return Plan(recipe(view(chosen)))
-        return Plan(recipe(view("autoblur")), (recipe(view("none")), recipe(view("signature"))))
+        default, *others = (recipe(view(name)) for name in maker.method.filters)
+        return Plan(default, tuple(others))
 
     first_look = view("none", tokens=maker.settings.get("first_look", FIRST_LOOK_TOKENS))
     if chosen == "auto":
@@ -110,7 +118,9 @@ class _Maker:
     def __init__(self, options: Options) -> None:
         self.method = _method(options)
         self.backbone = find_backbone(options.backbone)
-        self.settings = self.method.settings | given_settings(options) | {"backbone": self.backbone}
+        # With one label the latent SVM is the paper's BoW-SVM, which has only the unary term.
+        unary = {"pairwise": False, "prior": "none"} if options.labels == 1 else {}
+        self.settings = self.method.settings | unary | given_settings(options) | {"backbone": self.backbone}
         self._own: Encoder | None = None
         if not isinstance(options.method, str):
             registered = type(options.method) in ENCODERS.values() and isinstance(options.method, Encoder)

@@ -1,5 +1,6 @@
 """A trained recipe."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -9,6 +10,7 @@ from foveate.arrays import Array, softmax, unit_length
 from foveate.data.photo import Photo
 from foveate.heads.base import Head
 from foveate.heads.familiarity import Familiarity
+from foveate.heads.latent.head import LatentSvm
 from foveate.recipes.view import Recipe, View
 from foveate.vision.attention import Attention
 from foveate.vision.resampling import resize_nearest
@@ -59,11 +61,21 @@ class Model:
         vectors = [view.features(photo) for view in self.views]
         parts = zip(self.weights, self.heads, vectors, strict=True)
         scores = np.sum([weight * head.scores(vector[None])[0] for weight, head, vector in parts], axis=0)
-        return Answer(scores - scores.mean(), self.familiarity.is_unfamiliar(side_by_side(vectors)))
+        return Answer(
+            scores - scores.mean(), self.familiarity.is_unfamiliar(side_by_side(self.views, vectors))
+        )
 
     def attend(self, photo: Photo) -> Attention:
-        """Every pixel that any view reads, weighted by the say of the views that read it."""
-        used = [view.used(photo) for view in self.views]
+        """Every pixel that any view reads, weighted by the say of the views that read it.
+
+        A head that tells figure from ground gives its figure, for the class that was chosen.
+        """
+        used = []
+        for view, head in zip(self.views, self.heads, strict=True):
+            parts = None
+            if isinstance(head, LatentSvm):
+                parts = head.figure(view.features(photo), int(self.answer(photo).scores.argmax()))
+            used.append(view.used(photo, parts))
         if len(used) == 1:
             return used[0]
         rows, columns = np.max([attention.mask_grid.shape for attention in used], axis=0)
@@ -72,6 +84,7 @@ class Model:
         return Attention(photo.size, weights / weights.max(), weights > 0)
 
 
-def side_by_side(features: list[Array]) -> Array:
+def side_by_side(views: Sequence[View], features: Sequence[Array]) -> Array:
     """Join the views' vectors, or matrices, so that each counts equally in a cosine."""
-    return np.concatenate([unit_length(part) for part in features], axis=-1)
+    pairs = zip(views, features, strict=True)
+    return np.concatenate([unit_length(view.encoder.appearance(part)) for view, part in pairs], axis=-1)

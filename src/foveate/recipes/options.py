@@ -31,10 +31,20 @@ _NUMBERS: dict[str, tuple[type, float, float]] = {
     "spatial_bandwidth": (float, 1, 200),
     "range_bandwidth": (float, 0.1, 100),
     "min_size": (int, 0, 10**6),
+    "grid": (int, 1, 6),
+    "labels": (int, 1, 4),
+    "rounds": (int, 1, 50),
     "shrinkage": (float, 1e-3, 1e9),
     "C": (float, 1e-6, 1e6),
 }
-_CHOICES = {"precision": PRECISIONS, "histogram": ("hellinger", "l2")}
+_CHOICES: dict[str, tuple[Any, ...]] = {
+    "precision": PRECISIONS,
+    "histogram": ("hellinger", "l2"),
+    "regions": ("grid", "segments"),
+    "prior": ("contrast", "mean", "none"),
+    "pairwise": (True, False),
+    "pyramid": (True, False),
+}
 SETTINGS = (*_NUMBERS, *_CHOICES)
 
 
@@ -64,14 +74,25 @@ class Options:
     min_size: int | None = None
     shrinkage: float | None = None
     C: float | None = None
+    regions: str | None = None
+    grid: int | None = None
+    labels: int | None = None
+    pairwise: bool | None = None
+    prior: str | None = None
+    pyramid: bool | None = None
+    rounds: int | None = None
 
 
 def given_settings(options: Options) -> dict[str, Any]:
     """The settings that are not None, checked and as plain Python values."""
     given = {name: getattr(options, name) for name in SETTINGS if getattr(options, name) is not None}
     for name in given.keys() & _CHOICES.keys():
-        if given[name] not in _CHOICES[name]:
-            raise SettingError(f"{name} must be {' or '.join(_CHOICES[name])}, not {given[name]!r}")
+        choices = _CHOICES[name]
+        if given[name] not in choices:
+            raise SettingError(
+                f"{name} must be {' or '.join(map(str, choices)).lower()}, not {given[name]!r}"
+            )
+        given[name] = choices[choices.index(given[name])]
     for name in given.keys() & _NUMBERS.keys():
         (kind, low, high), value = _NUMBERS[name], given[name]
         is_number = isinstance(value, Integral if kind is int else Real) and not isinstance(value, bool)

@@ -52,7 +52,7 @@ def train(options: Options, examples: Examples, run: Run) -> Model:
             views=recipe.views,
             heads=tuple(recipe.head.fit(matrix, labels) for matrix in features),
             weights=tuple(weights.tolist()),
-            familiarity=Familiarity().fit(side_by_side(features), labels, examples.groups),
+            familiarity=Familiarity().fit(side_by_side(recipe.views, features), labels, examples.groups),
             summary=Summary(len(examples), expected, len(right), tried),
             options=_as_asked(options) | {"random_state": run.seed},
         )

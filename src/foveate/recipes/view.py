@@ -40,8 +40,12 @@ class View:
         key = f"features {self.encoder.key} {attention.digest}"
         return photo.remember(key, encode, keep=self.encoder.stores_features)[0]
 
-    def used(self, photo: Photo) -> Attention:
-        return self.encoder.used(photo, self.filter.attend(photo))
+    def used(self, photo: Photo, parts: Array | None = None) -> Attention:
+        """The pixels that the features come from or, given some `parts` of the features, theirs."""
+        attention = self.filter.attend(photo)
+        if parts is None:
+            return self.encoder.used(photo, attention)
+        return self.encoder.painted(photo, attention, parts)
 
     def __str__(self) -> str:
         """Such as "glance-144/dinov2-176", where the numbers are tokens."""

@@ -18,6 +18,7 @@ _HOW = {
     "fisher": "the texture and colours of {}",
     "bovw": "the texture of {}",
     "scspm": "the texture and layout of {}",
+    "regions": "the texture of the regions of {}",
 }
 
 
@@ -57,3 +58,8 @@ def wilson_interval(share: float, count: int) -> tuple[float, float]:
 def _in_words(view: View) -> str:
     where = _WHERE.get(view.filter.name, f"what the filter {view.filter.name} keeps")
     return _HOW.get(view.encoder.name, "{}").format(where)
+
+
+def plus_minus(mean: float, deviation: float | None) -> str:
+    """A fraction and its deviation, in per cent."""
+    return f"{100 * mean:.1f}" + ("" if deviation is None else f" ± {100 * deviation:.1f}")

@@ -8,7 +8,7 @@ import numpy as np
 
 from foveate.arrays import Array, Box, Size
 from foveate.errors import InputError
-from foveate.vision.resampling import resize_nearest
+from foveate.vision.resampling import pixels_at, resize_nearest
 
 
 class Attention:
@@ -93,13 +93,11 @@ class Attention:
 
     def at(self, points: Array, size: Size) -> tuple[Array, Array]:
         """The weights and mask at (n, 2) points x, y in a copy of the photo of `size`."""
-        pixels = np.floor(points + 0.5).astype(int)
-        cells = (2 * pixels + 1) * self.mask_grid.shape[::-1] // (2 * np.array(size))
-        return self.weight_grid[cells[:, 1], cells[:, 0]], self.mask_grid[cells[:, 1], cells[:, 0]]
+        return pixels_at(self.weight_grid, points, size), pixels_at(self.mask_grid, points, size)
 
     def keeps(self, points: Array, size: Size) -> Array:
         """Which points are in the mask, or all of them if none is."""
-        _, inside = self.at(points, size)
+        inside = pixels_at(self.mask_grid, points, size)
         return inside if inside.any() else ~inside
 
     def __repr__(self) -> str:

@@ -1,0 +1,1 @@
+"""The Attention Region Latent SVM of Zhou et al."""
