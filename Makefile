@@ -22,5 +22,5 @@ $(BIN)/pip:
 	touch $@
 
 .venv/installed-dev: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --quiet --editable ".[heic,dev]"
+	$(BIN)/pip install --quiet --editable ".[heic,cluster,dev]"
 	touch $@

@@ -1,10 +1,10 @@
 import os
 import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
+from commands import command
 from hypothesis import settings
 from pictures import KINDS, shape_picture
 
@@ -52,13 +52,29 @@ def model_file(fitted, tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def quick_model(labelled, tmp_path_factory):
+    """A model file that takes a few milliseconds a photo."""
+    path = tmp_path_factory.mktemp("model") / "quick.foveate"
+    foveate.Classifier(method="deep", filter="none", tokens=36).fit(*labelled).save(path)
+    return path
+
+
+@pytest.fixture(scope="session")
+def many_photos(labelled, tmp_path_factory):
+    """A folder of 400 links to the shapes: enough to interrupt a run in the middle."""
+    folder = tmp_path_factory.mktemp("many")
+    for index in range(400):
+        (folder / f"{index:03}.jpg").symlink_to(labelled[0][index % 18])
+    return folder
+
+
+@pytest.fixture(scope="session")
 def cli():
     """Run the real command in a process of its own, and check its exit status."""
 
     def run(*words, status=0, env=None, **options):
-        command = [sys.executable, "-m", "foveate", *map(str, words)]
         done = subprocess.run(
-            command, capture_output=True, text=True, env=os.environ | (env or {}), **options
+            command(*words), capture_output=True, text=True, env=os.environ | (env or {}), **options
         )
         assert done.returncode == status, done.stderr
         assert "Traceback" not in done.stderr

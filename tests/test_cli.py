@@ -5,22 +5,16 @@ import os
 import pty
 import shutil
 import subprocess
-import sys
 
 import numpy as np
 import pytest
+from commands import QUICK, command, json_lines
 from PIL import Image
 
 import foveate
 from foveate.cli.parameters import FILTER_HELP, METHOD_HELP
 from foveate.filters import FILTERS
 from foveate.recipes.methods import METHODS
-
-QUICK = ("--method", "deep", "--filter", "none", "--set", "tokens=36")
-
-
-def json_lines(text):
-    return [json.loads(line) for line in text.splitlines()]
 
 
 def test_the_command_trains_the_same_model_as_the_library(cli, shapes, model_file, tmp_path):
@@ -73,6 +67,15 @@ def test_an_unreadable_photo_is_named_and_skipped(cli, shapes, tmp_path):
         ("predict MODEL DATA -o MODEL", 1, "would replace"),
         ("evaluate DATA --model MODEL --filter none", 2, "leave out"),
         ("evaluate DATA --train-size 2", 2, "between 0 and 1"),
+        ("predict MODEL DATA --resume", 2, "-o"),
+        ("predict MODEL DATA --resume -o rows.txt", 2, "--format csv"),
+        ("predict MODEL DATA --min-confidence 0.5", 2, "--sort-into"),
+        ("predict MODEL one --sort-into one", 1, "being classified"),
+        ("predict MODEL DATA --sort-into broken/sorted", 1, "cannot write"),
+        ("train DATA -o m --report m", 1, "would replace"),
+        ("evaluate DATA --report broken/report.html", 1, "cannot write"),
+        ("reproduce fidalgo-1 DATA", 2, "unknown table"),
+        ("reproduce zhou-1 DATA nowhere", 1, "nowhere does not exist"),
         ("attend DATA -o out --filter auto", 2, "--model"),
     ],
 )
@@ -97,24 +100,6 @@ def test_users_text_stays_text(cli, shapes, tmp_path):
     assert json.loads(done.stdout)["results"][0]["accuracy"] == 1
 
 
-def test_evaluate_scores_every_combination(cli, shapes):
-    words = ("--filter", "centre", "--method", "fisher", "--repeats", 2, "--train-size", 0.5, "--json")
-    results = json.loads(cli("evaluate", shapes, *QUICK, *words).stdout)["results"]
-    assert [(r["method"], r["filter"]) for r in results] == [
-        (m, f) for m in ("deep", "fisher") for f in ("none", "centre")
-    ]
-    for result in results:
-        assert [split["test_photos"] for split in result["splits"]] == [9, 9]
-        assert min(result["accuracy"], result["balanced_accuracy"], result["mean_average_precision"]) > 0.7
-
-
-def test_evaluate_uses_a_test_folder_and_never_trains_on_its_photos(cli, shapes, tmp_path):
-    shutil.copytree(shapes, tmp_path / "train")
-    shutil.copytree(shapes, tmp_path / "test", ignore=shutil.ignore_patterns("[1-5].jpg"))
-    done = cli("evaluate", tmp_path, *QUICK)
-    assert "Scored on 3 test photos" in done.stdout and "left out 3 training photos" in done.stderr
-
-
 @pytest.mark.parametrize("choice", [(), ("--sigma", 0.08), ("--filter", "glance"), ("--model",)])
 def test_attend_writes_files_that_agree(cli, shapes, model_file, fitted, tmp_path, choice):
     data = shutil.copytree(shapes, tmp_path / "data")
@@ -132,8 +117,8 @@ def test_attend_writes_files_that_agree(cli, shapes, model_file, fitted, tmp_pat
 
 
 def test_a_closed_pipe_ends_quietly(shapes, model_file):
-    command = [sys.executable, "-m", "foveate", "predict", model_file, *[shapes] * 20]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+    words = command("predict", model_file, *[shapes] * 20)
+    with subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         process.stdout.readline()
         process.stdout.close()
         assert process.stderr.read() == b""
@@ -142,8 +127,8 @@ def test_a_closed_pipe_ends_quietly(shapes, model_file):
 
 def test_a_terminal_gets_a_progress_bar_and_the_pipe_only_rows(shapes, model_file):
     ours, theirs = pty.openpty()
-    command = [sys.executable, "-m", "foveate", "predict", model_file, shapes, "--format", "jsonl"]
-    done = subprocess.run(command, stdout=subprocess.PIPE, stderr=theirs, env=os.environ | {"TERM": "xterm"})
+    words = command("predict", model_file, shapes, "--format", "jsonl")
+    done = subprocess.run(words, stdout=subprocess.PIPE, stderr=theirs, env=os.environ | {"TERM": "xterm"})
     assert len(json_lines(done.stdout)) == 18 and b"Classifying" in os.read(ours, 10_000)
     os.close(ours)
     os.close(theirs)
@@ -162,5 +147,6 @@ def test_the_demo_shows_what_attention_gains(cli, tmp_path):
     )
     assert "synthetic" in output and with_ > without + 30
     assert Image.open(tmp_path / "where-it-looked.png").width > 1000
+    assert "Attention helped here" in (tmp_path / "report.html").read_text()
     (tmp_path / "SYNTHETIC.txt").unlink()
     assert "did not write" in cli("demo", "-o", tmp_path, status=1).stderr

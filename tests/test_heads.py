@@ -7,7 +7,7 @@ from sklearn.svm import SVC, LinearSVC
 
 from foveate.arrays import softmax
 from foveate.evaluation.metrics import Outcome, average_precision
-from foveate.heads.calibration import Folds, view_weights
+from foveate.heads.calibration import Folds, temperature, view_weights
 from foveate.heads.familiarity import Familiarity
 from foveate.heads.linear import Discriminant
 from foveate.heads.svm import PairwiseSvm, Svm
@@ -89,3 +89,11 @@ def test_average_precision_equals_scikit_learns_even_with_ties(rows):
 def test_classes_match_by_name_and_an_unknown_one_is_wrong():
     outcome = Outcome(np.array(["10", "2"]), np.array([[0, 1], [0, 1], [1, 0]]), np.array(["2", "2", "3"]))
     assert (outcome.accuracy(), outcome.balanced_accuracy()) == (2 / 3, 0.5)
+
+
+def test_confidence_matches_accuracy_despite_hopeless_photos():
+    rng = np.random.default_rng(0)
+    truth = rng.integers(10, size=6000)
+    scores = rng.normal(size=(6000, 10)) + np.eye(10)[truth] * np.where(rng.random((6000, 1)) < 0.1, -3, 3)
+    found = softmax(temperature(scores[:3000], truth[:3000]) * scores[3000:])
+    assert found.max(axis=1).mean() == pytest.approx((found.argmax(axis=1) == truth[3000:]).mean(), abs=0.04)

@@ -145,6 +145,17 @@ def test_real_format_samples(real_data):
         assert difference(foveate.read_image(path), foveate.read_image(formats / "assorted/hopper.png")) < 12
     for path in formats.glob("exif/*.jpg"):
         assert difference(foveate.read_image(path), foveate.read_image(formats / "exif/Portrait_1.jpg")) < 3
+    with pytest.raises(UnreadablePhotoError, match="kind that Pillow cannot decode"):
+        foveate.read_image(formats / "assorted/rgb32f_color.tiff")
+    for first, second in (
+        ("kimono.avif", "kimono.rotate90.avif"),
+        ("RGB_8__128x128.heif", "RGB_10__128x128.heif"),
+    ):
+        assert difference(*(foveate.read_image(formats / "assorted" / name) for name in (first, second))) < 8
+    for path in formats.glob("pngsuite/basi*.png"):
+        assert (
+            difference(foveate.read_image(path), foveate.read_image(str(path).replace("basi", "basn"))) == 0
+        )
     little, big = (
         foveate.read_image(formats / f"assorted/16bit{order}.cropped.tif") for order in ("", ".MM")
     )

@@ -19,11 +19,12 @@ from foveate.data.photo import Photo
 from foveate.data.run import Run
 from foveate.errors import InputError
 from foveate.parallel import serial_blas
+from foveate.recipes.background import check_background
 from foveate.recipes.model import Answer, Model
 from foveate.recipes.model_file import load_model, save_model
 from foveate.recipes.options import Options
 from foveate.recipes.training import check_labels, train
-from foveate.vision.attention import Attention
+from foveate.vision.attention import SHOWN_PIXELS, Attention
 
 Result = TypeVar("Result")
 
@@ -83,7 +84,8 @@ class Classifier(ClassifierMixin, TransformerMixin, BaseEstimator, Options):  # 
         run = Run(seed=int(seed), n_jobs=self.n_jobs, cache=self.cache)
         photos = [run.photo(source) for source in sources]
         examples = gather(photos, labels, run, *groupings, copies_together=not self.paper)
-        self.model_: Model = train(self, examples, run)
+        check_background(examples, run)
+        self.model_: Model = train(self, examples, run).model
         return self
 
     @property
@@ -108,8 +110,9 @@ class Classifier(ClassifierMixin, TransformerMixin, BaseEstimator, Options):  # 
 
     def attend(self, photo: Source) -> Attention:
         """The pixels of one photo that this model uses."""
+        opened = Photo(photo)
         with serial_blas():
-            return self._model.attend(Photo(photo))
+            return self._model.attend(opened).showing(opened.read(opened.size_within(SHOWN_PIXELS)))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a model file. An earlier file stays whole until the new one is."""

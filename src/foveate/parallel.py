@@ -2,7 +2,7 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from typing import TypeVar
@@ -13,6 +13,8 @@ from foveate.errors import SettingError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+Results = Generator[Result, None, None]
+"""Closing it cancels the work that has not begun."""
 
 _TASKS_PER_WORKER = 4
 
@@ -32,20 +34,27 @@ def serial_blas() -> AbstractContextManager[object]:
     return threadpool_limits(1, user_api="blas")
 
 
-def parallel_map(function: Callable[[Item], Result], items: Iterable[Item], workers: int) -> Iterator[Result]:
+def parallel_map(function: Callable[[Item], Result], items: Iterable[Item], workers: int) -> Results[Result]:
     """Yield `function(item)` in order, reading only a few items ahead.
 
     Threads are enough, since Pillow, ONNX Runtime, BLAS and our kernels all release the GIL.
     """
-    pending: deque[Future[Result]] = deque()
     with serial_blas(), ThreadPoolExecutor(workers) as pool:
-        try:
-            for item in items:
-                pending.append(pool.submit(function, item))
-                if len(pending) >= workers * _TASKS_PER_WORKER:
-                    yield pending.popleft().result()
-            while pending:
+        yield from in_order(lambda item: pool.submit(function, item), items, workers)
+
+
+def in_order(
+    submit: Callable[[Item], Future[Result]], items: Iterable[Item], workers: int
+) -> Results[Result]:
+    """Keep some workers, here or on a cluster, supplied with items, and yield their results in order."""
+    pending: deque[Future[Result]] = deque()
+    try:
+        for item in items:
+            pending.append(submit(item))
+            while pending and (len(pending) >= workers * _TASKS_PER_WORKER or pending[0].done()):
                 yield pending.popleft().result()
-        finally:
-            for future in pending:
-                future.cancel()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        for future in pending:
+            future.cancel()

@@ -1,21 +1,20 @@
 """foveate attend"""
 
-import hashlib
 import json
-import os
 import re
 from collections.abc import Callable
+from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from PIL import Image
 
 from foveate.arrays import at_most
 from foveate.cli.console import say
-from foveate.cli.files import InputPhotos
+from foveate.cli.inputs import InputPhotos
 from foveate.data.examples import load_examples
-from foveate.data.files import prepare_folder, replacing
+from foveate.data.files import growing, prepare_folder, replacing, short_hash
 from foveate.data.lists import Entry
 from foveate.data.photo import Photo
 from foveate.data.run import Run
@@ -33,7 +32,13 @@ _PHOTOS_TO_LEARN_FROM = 400
 
 
 def run_attend(
-    inputs: list[str], output: Path, filter: str | None, sigma: float | None, model: Path | None, run: Run
+    inputs: list[str],
+    output: Path,
+    filter: str | None,
+    sigma: float | None,
+    model: Path | None,
+    cluster: str | None,
+    run: Run,
 ) -> None:
     folders = [output / f"{kind}s" for kind in _KINDS]
     chosen = load_model(model) if model else _named_filter(filter, sigma)
@@ -43,11 +48,15 @@ def run_attend(
     if isinstance(chosen, Filter) and chosen.learns:
         chosen = _fitted(chosen, photos, run)
     index, done = output / "attention.jsonl", 0
-    with replacing(index) as partial, partial.open("w", encoding="utf-8") as file:
-        for path, row, _ in photos.map(lambda p: _draw(p, chosen.attend, output), run, "Looking"):
+    draw = partial(_draw, attend=chosen.attend, output=output.absolute())
+    with (
+        growing(index) as (_written, file),
+        closing(photos.map(draw, run, "Looking", cluster, writes_in=folders)) as rows,
+    ):
+        for path, row, _ in rows:
             if row:
                 done += 1
-                print(json.dumps({"path": path} | row), file=file)
+                print(json.dumps({"path": path} | row), file=file, flush=True)
                 if row["fell_back"]:
                     warn(f"found no object in {path}, so the whole photo is used")
     say(f"Wrote a mask, a crop and an overlay for {done} of {photos.count} photos; see {index}")
@@ -66,16 +75,21 @@ def _fitted(chosen: Filter, photos: InputPhotos, run: Run) -> Filter:
     wanted = set(at_most(_PHOTOS_TO_LEARN_FROM, photos.count, run.rng()).tolist())
     entries = [Entry(path, "") for index, path in enumerate(photos) if index in wanted]
     with serial_blas():
-        return chosen.fit(load_examples(entries, run), run)
+        return chosen.fit(load_examples(entries, run, copies_together=False), run)
 
 
 def _draw(photo: Photo, attend: Callable[[Photo], Attention], output: Path) -> dict[str, Any]:
     attention, source = attend(photo), Path(str(photo.source))
     # The hash keeps apart photos of the same name in different folders.
     name = re.sub(r"[^\w-]", "_", source.stem)[:48].lstrip("-")
-    name += "-" + hashlib.sha256(os.fsencode(source.absolute())).hexdigest()[:12]
+    name += f"-{short_hash(source)}"
     files = {kind: f"{kind}s/{name}{suffix}" for kind, suffix in _KINDS.items()}
-    Image.fromarray(attention.mask * np.uint8(255)).save(output / files["mask"], compress_level=1)
-    Image.fromarray(photo.read(box=attention.box)).save(output / files["crop"], quality=92)
-    overlay(photo, attention).save(output / files["overlay"], quality=85)
+    _save(Image.fromarray(attention.mask).convert("L"), output / files["mask"], "PNG", compress_level=1)
+    _save(Image.fromarray(photo.read(box=attention.box)), output / files["crop"], "JPEG", quality=92)
+    _save(overlay(photo, attention), output / files["overlay"], "JPEG", quality=85)
     return {"box": attention.box, **files, "fell_back": attention.fell_back}
+
+
+def _save(picture: Image.Image, path: Path, format: str, **options: int) -> None:
+    with replacing(path, durable=False) as unfinished:
+        picture.save(unfinished, format, **options)

@@ -4,10 +4,7 @@ import sys
 from collections.abc import Iterator
 from typing import Any
 
-
-def plain(text: str) -> str:
-    """Spell out the characters in a user's text that a terminal would obey."""
-    return "".join(c if c.isprintable() or c in "\u00a0\u200c\u200d\u3000" else ascii(c)[1:-1] for c in text)
+from foveate.report.text import plain
 
 
 def say(text: str) -> None:
@@ -33,15 +30,3 @@ def progress(results: Iterator[Any], title: str, total: int | None) -> Iterator[
     # Rows for the same terminal must pass above the bar; rows for a pipe must not be touched.
     with Progress(*columns, console=console, transient=True, redirect_stdout=sys.stdout.isatty()) as bar:
         yield from bar.track(results, total, description=title)
-
-
-def columns(rows: list[list[str]], left: int = 1) -> list[str]:
-    """The lines of a table whose first `left` columns are set left, and the others right."""
-    rows = [[plain(cell) for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return [
-        "  ".join(
-            cell.ljust(widths[i]) if i < left else cell.rjust(widths[i]) for i, cell in enumerate(row)
-        ).rstrip()
-        for row in rows
-    ]

@@ -5,55 +5,64 @@ from pathlib import Path
 from PIL import Image
 
 from foveate.cli.console import say
-from foveate.data.examples import Examples, load_examples
+from foveate.cli.reporting import reporter
+from foveate.data.dataset import Dataset
+from foveate.data.examples import load_examples
 from foveate.data.files import prepare_folder
 from foveate.data.lists import Entry
 from foveate.data.photo import Photo
 from foveate.data.run import Run
 from foveate.data.synthetic import KINDS, beetle_pictures, shipped_backgrounds
 from foveate.errors import InputError
-from foveate.evaluation.protocol import score_model
+from foveate.evaluation.protocol import own_split, score_model
 from foveate.recipes.model import Model
 from foveate.recipes.model_file import save_model
 from foveate.recipes.options import Options
 from foveate.recipes.training import train
+from foveate.report.findings import Findings
 from foveate.report.pictures import contact_sheet, overlay
 from foveate.report.wording import explain
 
 _TRAIN, _TEST = 20, 12
 _MODEL, _SHEET, _MARKER = "beetles.foveate", "where-it-looked.png", "SYNTHETIC.txt"
+_REPORT = "report.html"
 _NOTICE = "These pictures are synthetic: drawn beetles on photos that scikit-image and scikit-learn ship."
 
 
 def run_demo(folder: Path, run: Run) -> None:
     if not (folder / _MARKER).exists() and any(
-        (folder / n).exists() for n in ("train", "test", _MODEL, _SHEET)
+        (folder / n).exists() for n in ("train", "test", _MODEL, _SHEET, _REPORT)
     ):
         raise InputError(f"{folder} holds files that the demo did not write; choose another folder with -o")
     prepare_folder(folder)
     (folder / _MARKER).write_text(f"{_NOTICE}\n")
     say(_NOTICE)
-    training, test = _draw(folder, run)
-    model = train(Options(), training, run)
+    dataset = _draw(folder, run)
+    examples = load_examples(dataset.train + dataset.test, run)
+    training, test = own_split(examples, dataset.test_paths, trained=False)
+    model = train(Options(), training, run).model
     save_model(model, folder / _MODEL)
     for line in ("", *explain(model), "", f"On {len(test)} held-out pictures:"):
         say(line)
     models = {
-        "without attention": train(Options(method="deep", filter="none"), training, run),
+        "without attention": train(Options(method="deep", filter="none"), training, run).model,
         "with attention": model,
     }
-    for name, each in models.items():
-        say(f"  {score_model(each, test, run).outcome.accuracy():6.1%}  {name}")
+    without, with_ = trials = [score_model(each, test, run) for each in models.values()]
+    for name, trial in zip(models, trials, strict=True):
+        say(f"  {trial.outcome.accuracy():6.1%}  {name}")
+    reporter(folder / _REPORT, run)(Findings(folder, examples, [with_], [without]))
     shown = list(zip(test.photos, test.labels, strict=True))[: len(KINDS)]
     contact_sheet([[_tile(m, name, *pair) for pair in shown] for name, m in models.items()]).save(
         folder / _SHEET
     )
     say("")
     say(f"See where it looked: {folder / _SHEET}")
+    say(f"Read the report: {folder / _REPORT}")
     say(f"Try the model: foveate predict {folder / _MODEL} {folder / 'test'}")
 
 
-def _draw(folder: Path, run: Run) -> list[Examples]:
+def _draw(folder: Path, run: Run) -> Dataset:
     entries: dict[str, list[Entry]] = {"train": [], "test": []}
     for index, (picture, kind, _) in enumerate(
         beetle_pictures(_TRAIN + _TEST, shipped_backgrounds(), run.rng())
@@ -63,7 +72,7 @@ def _draw(folder: Path, run: Run) -> list[Examples]:
         path.parent.mkdir(parents=True, exist_ok=True)
         picture.save(path, quality=90)
         entries[split].append(Entry(str(path), kind))
-    return [load_examples(listed, run) for listed in entries.values()]
+    return Dataset(**entries)
 
 
 def _tile(model: Model, name: str, photo: Photo, label: str) -> tuple[Image.Image, str]:

@@ -1,32 +1,52 @@
 """foveate evaluate"""
 
 import json
+from itertools import combinations
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from foveate.cli.console import note, say
-from foveate.data.dataset import read_dataset
+from foveate.data.dataset import Dataset, read_dataset
 from foveate.data.examples import Examples, load_examples
 from foveate.data.run import Run
 from foveate.errors import SettingError, warn
-from foveate.evaluation.protocol import METRICS, Split, random_splits, score_model, score_recipe, summarise
+from foveate.evaluation.metrics import Confusion
+from foveate.evaluation.protocol import Split, Trial, own_split, random_splits, score_model, score_recipe
+from foveate.evaluation.summary import METRICS, compare, summarise
+from foveate.recipes.background import check_background
+from foveate.recipes.methods import without_attention
 from foveate.recipes.model_file import load_model
 from foveate.recipes.options import Options
+from foveate.recipes.training import check_labels
+from foveate.report.findings import Findings
+from foveate.report.text import columns, percent, plus_minus, points
 
 _REPEATS, _TRAIN_SIZE = 5, 0.75
+_LARGEST_MATRIX, _MIX_UPS = 20, 15
 
-Results = list[dict[str, Any]]
+
+class Scored(NamedTuple):
+    method: str
+    filter: str
+    trials: list[Trial]
+
+    def __str__(self) -> str:
+        return f"method {self.method} with filter {self.filter}"
 
 
-def evaluate_model(data: Path, model_file: Path, run: Run) -> Results:
+def evaluate_model(
+    data: Path, model_file: Path, group_by: str | None, run: Run
+) -> tuple[list[Scored], Findings]:
     model, dataset = load_model(model_file), read_dataset(data)
-    examples = load_examples(dataset.test or dataset.train, run)
-    if unknown := set(examples.labels.tolist()) - set(model.classes.astype(str).tolist()):
+    examples = load_examples(dataset.train + dataset.test, run, group_by)
+    tested = own_split(examples, dataset.test_paths, trained=True).test if dataset.test else examples
+    if unknown := set(tested.labels.tolist()) - set(model.classes.astype(str).tolist()):
         warn(f"classes that the model does not know count as wrong: {', '.join(sorted(unknown))}")
-    names = {name: model.options.get(name, "own") for name in ("method", "filter")}
-    return [names | summarise([score_model(model, examples, run)])]
+    trials = [score_model(model, tested, run)]
+    scored = Scored(model.options.get("method", "own"), model.options.get("filter", "own"), trials)
+    return [scored], Findings(data, examples, trials)
 
 
 def evaluate_recipes(
@@ -36,47 +56,95 @@ def evaluate_recipes(
     train_size: float | None,
     group_by: str | None,
     run: Run,
-) -> Results:
+    *,
+    with_baseline: bool,
+) -> tuple[list[Scored], Findings]:
+    """The findings are of the most accurate recipe and, if asked, of the same without attention."""
     if train_size is not None and not 0 < train_size < 1:
         raise SettingError(f"--train-size is a share between 0 and 1, not {train_size}")
     dataset = read_dataset(data)
+    check_labels(np.array([entry.label for entry in dataset.train]))
     if dataset.test and (repeats or train_size):
         raise SettingError(f"{data} has its own test photos; leave out --repeats and --train-size")
-    examples = load_examples(dataset.train, run, group_by)
+    examples = load_examples(
+        dataset.train + dataset.test, run, group_by, copies_together=not recipes[0].paper
+    )
+    splits = _splits(dataset, examples, repeats, train_size, run)
+    background = check_background(splits[0].train if dataset.test else examples, run)
+
+    def score(options: Options) -> Scored:
+        name = "none" if options.paper and options.filter == "auto" else str(options.filter)
+        note(f"Scoring method {options.method} with filter {name}")
+        return Scored(str(options.method), name, score_recipe(options, splits, run))
+
+    results = [score(options) for options in recipes]
+    best = _best(results)
+    findings = Findings(data, examples, best.trials, background=background)
+    if with_baseline and findings.attends:
+        baseline = score(without_attention(recipes[results.index(best)]))
+        findings = findings._replace(baseline=baseline.trials)
+    return results, findings._replace(rivals={str(r): r.trials for r in results} if len(results) > 1 else {})
+
+
+def _splits(
+    dataset: Dataset, examples: Examples, repeats: int | None, train_size: float | None, run: Run
+) -> list[Split]:
     if dataset.test:
-        splits = [_own_split(examples, load_examples(dataset.test, run))]
+        return [own_split(examples, dataset.test_paths, trained=False)]
+    return random_splits(examples, repeats or _REPEATS, train_size or _TRAIN_SIZE, run)
+
+
+def _best(results: list[Scored]) -> Scored:
+    return max(results, key=lambda result: sum(trial.outcome.accuracy() for trial in result.trials))
+
+
+def print_json(results: list[Scored]) -> None:
+    def names(result: Scored) -> dict[str, Any]:
+        return {"method": result.method, "filter": result.filter}
+
+    differences = []
+    for first, second in combinations(results, 2):
+        gain, interval = compare(second.trials, first.trials)
+        differences.append(
+            {"of": names(second), "against": names(first), "accuracy": gain, "interval": interval}
+        )
+    summaries = [names(result) | summarise(result.trials) for result in results]
+    print(json.dumps({"results": summaries, "differences": differences}, indent=2))
+
+
+def print_tables(results: list[Scored]) -> None:
+    summaries, best = [summarise(result.trials) for result in results], _best(results)
+    rows = [["method", "filter", "accuracy", "balanced", "mean AP", "95% interval of accuracy"]]
+    for result, summary in zip(results, summaries, strict=True):
+        figures = [plus_minus(summary[name], summary[f"{name}_sd"]) for name in METRICS]
+        interval = " to ".join(plus_minus(end, None) for end in summary["accuracy_interval"])
+        rows.append([result.method, result.filter, *figures, interval])
+    count = len(best.trials)
+    spread = f"mean ± deviation of {count} splits, each with about" if count > 1 else "scored on"
+    lines = [*columns(rows, left=2), f"In per cent: {spread} {len(best.trials[0].tested)} test photos."]
+    if len(results) > 1:
+        lines += ["", f"Against {best}, on the same photos:"]
+        lines += [f"  {r}: {points(*compare(r.trials, best.trials))}" for r in results if r is not best]
+    for line in (*lines, "", f"By class, for {best}:", *_by_class(summaries[results.index(best)])):
+        say(line)
+
+
+def _by_class(summary: dict[str, Any]) -> list[str]:
+    rows = [["class", "precision", "recall", "tests"]]
+    rows += [
+        [c["label"], percent(c["precision"]), percent(c["recall"]), str(c["tests"])]
+        for c in summary["classes"]
+    ]
+    labels, counts = summary["confusion"]["labels"], summary["confusion"]["counts"]
+    if len(labels) <= _LARGEST_MATRIX:
+        matrix = [["", "", *(str(number + 1) for number in range(len(labels)))]]
+        matrix += [[str(i + 1), labels[i], *(str(n or ".") for n in row)] for i, row in enumerate(counts)]
+        title = "Confusion matrix, with a row for each label and a column for each answer:"
     else:
-        splits = random_splits(examples, repeats or _REPEATS, train_size or _TRAIN_SIZE, run)
-    results = []
-    for options in recipes:
-        names = {"method": options.method, "filter": options.filter}
-        if options.paper and options.filter == "auto":
-            names["filter"] = "none"
-        note(f"Scoring method {names['method']} with filter {names['filter']}")
-        results.append(names | summarise(score_recipe(options, splits, run)))
-    return results
-
-
-def _own_split(training: Examples, test: Examples) -> Split:
-    """DATA's split, without training on any copy of a test photo."""
-    tested = {photo.digest for photo in test.photos}
-    fresh = np.flatnonzero([photo.digest not in tested for photo in training.photos])
-    if len(fresh) < len(training):
-        warn(f"left out {len(training) - len(fresh)} training photos that are also test photos")
-    return Split(training.take(fresh), test)
-
-
-def print_results(results: Results, as_json: bool) -> None:
-    if as_json:
-        print(json.dumps({"results": results}, indent=2))
-        return
-    say(f"{'method':8} {'filter':10} {'accuracy':>14} {'balanced':>14} {'mean AP':>14}")
-    for result in results:
-        cells = [
-            f"{result[name]:.1%}" + (f" ± {100 * sd:.1f}" if (sd := result[f"{name}_sd"]) is not None else "")
-            for name in METRICS
+        mix_ups = Confusion(np.array(labels), np.array(counts)).mix_ups(_MIX_UPS)
+        matrix = [
+            ["label", "answer", "times"],
+            *([labels[i], labels[j], str(counts[i][j])] for i, j in mix_ups),
         ]
-        say(f"{result['method']:8} {result['filter']:10} " + " ".join(f"{cell:>14}" for cell in cells))
-    splits = results[0]["splits"]
-    spread = f"Mean ± deviation of {len(splits)} splits, each with about" if len(splits) > 1 else "Scored on"
-    say(f"{spread} {splits[0]['test_photos']} test photos.")
+        title = "The commonest mistakes (--json and --report have the confusion matrix):"
+    return [*columns(rows), "", title, *columns(matrix, left=2)]

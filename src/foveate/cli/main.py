@@ -4,6 +4,7 @@ import io
 import os
 import sys
 import warnings
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -17,6 +18,8 @@ from foveate.errors import FoveateError, FoveateWarning, SettingError
 
 if TYPE_CHECKING:
     from foveate.data.run import Run
+
+_REMEMBERED_WARNINGS = 256
 
 app = typer.Typer(
     help="Classify photos by the object in them, from a few labelled examples.",
@@ -63,6 +66,7 @@ def train(
     backbone: p.Backbone = None,
     paper: p.Paper = False,
     settings: p.Settings = None,
+    report: p.Report = None,
     group_by: p.Grouping = None,
     seed: p.Seed = 0,
     jobs: p.Jobs = None,
@@ -70,10 +74,13 @@ def train(
 ) -> None:
     """Train a model on labelled photos."""
     from foveate.cli.recipe import parse_recipes
+    from foveate.cli.reporting import reporter
     from foveate.cli.train import run_train
 
     (options,) = parse_recipes([method], [filter], sigma, backbone, paper, settings)
-    run_train(data, output, options, group_by, _run(seed, jobs, cache))
+    run = _run(seed, jobs, cache)
+    write = reporter(report, run, data, output)
+    write(run_train(data, output, options, group_by, run, with_baseline=bool(report)))
 
 
 @app.command()
@@ -84,14 +91,23 @@ def predict(
     output: Annotated[
         Path | None, Option("--output", "-o", metavar="FILE", help="Write the rows here.")
     ] = None,
+    resume: Annotated[bool, Option("--resume", help="Go on with FILE where an earlier run stopped.")] = False,
     top: Annotated[int, Option(min=1, metavar="K", help="Give the K best classes.")] = 1,
+    sort_into: Annotated[
+        Path | None, Option(metavar="DIR", help="Copy the photos into class folders.")
+    ] = None,
+    min_confidence: Annotated[
+        float | None, Option(min=0, max=1, metavar="P", help="When sorting, set less sure photos apart.")
+    ] = None,
+    cluster: p.Cluster = None,
     jobs: p.Jobs = None,
     cache: p.Cache = None,
 ) -> None:
     """Classify photos."""
-    from foveate.cli.predict import run_predict
+    from foveate.cli.predict import Wanted, run_predict
 
-    run_predict(model, inputs, format, output, top, _run(0, jobs, cache, single_pass=True))
+    wanted = Wanted(format, output, resume, top, sort_into, min_confidence)
+    run_predict(model, inputs, wanted, cluster, _run(0, jobs, cache, single_pass=True))
 
 
 @app.command()
@@ -109,23 +125,30 @@ def evaluate(
         float | None, Option(help="The share of each class to train on (default 0.75).")
     ] = None,
     as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
+    report: p.Report = None,
     group_by: p.Grouping = None,
     seed: p.Seed = 0,
     jobs: p.Jobs = None,
     cache: p.Cache = None,
 ) -> None:
     """Score recipes on held-out photos, or score a model."""
-    from foveate.cli.evaluate import evaluate_model, evaluate_recipes, print_results
+    from foveate.cli.evaluate import evaluate_model, evaluate_recipes, print_json, print_tables
     from foveate.cli.recipe import parse_recipes
+    from foveate.cli.reporting import reporter
 
+    run = _run(seed, jobs, cache)
+    write = reporter(report, run, data, model or data)
     if model:
         if any((method, filter, sigma, backbone, paper, settings, repeats, train_size)):
             raise SettingError("--model scores a model as it is; leave out the recipe and split options")
-        results = evaluate_model(data, model, _run(seed, jobs, cache))
+        results, findings = evaluate_model(data, model, group_by, run)
     else:
         recipes = parse_recipes(method or ["auto"], filter or ["auto"], sigma, backbone, paper, settings)
-        results = evaluate_recipes(data, recipes, repeats, train_size, group_by, _run(seed, jobs, cache))
-    print_results(results, as_json)
+        results, findings = evaluate_recipes(
+            data, recipes, repeats, train_size, group_by, run, with_baseline=bool(report)
+        )
+    print_json(results) if as_json else print_tables(results)
+    write(findings)
 
 
 @app.command()
@@ -135,6 +158,7 @@ def attend(
     filter: Annotated[str | None, Option(help="Any filter that train takes; by default, autoblur.")] = None,
     sigma: p.Sigma = None,
     model: Annotated[Path | None, Option(help="Show the pixels that this model uses.")] = None,
+    cluster: p.Cluster = None,
     seed: p.Seed = 0,
     jobs: p.Jobs = None,
     cache: p.Cache = None,
@@ -144,7 +168,7 @@ def attend(
 
     if model and (filter or sigma is not None):
         raise SettingError("--model has its own filter; leave out --filter and --sigma")
-    run_attend(inputs, output, filter, sigma, model, _run(seed, jobs, cache, single_pass=True))
+    run_attend(inputs, output, filter, sigma, model, cluster, _run(seed, jobs, cache, single_pass=True))
 
 
 @app.command()
@@ -177,8 +201,10 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
     warnings.simplefilter("ignore")
-    warnings.simplefilter("default", FoveateWarning)
-    warnings.showwarning = lambda message, *_, **__: note(f"warning: {message}")
+    # Python's own way to show a warning once remembers every one, and a stream of photos has no end.
+    warnings.simplefilter("always", FoveateWarning)
+    note_once = lru_cache(_REMEMBERED_WARNINGS)(note)
+    warnings.showwarning = lambda message, *_, **__: note_once(f"warning: {message}")
     try:
         status = app(prog_name="foveate", standalone_mode=False)
     except typer.TyperException as error:

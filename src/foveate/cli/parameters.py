@@ -45,3 +45,7 @@ Cache = Annotated[Path | None, Option(metavar="DIR", help="Keep per-photo work h
 Grouping = Annotated[
     GroupBy | None, Option(help="Keep a subfolder, or photos taken moments apart, together in splits.")
 ]
+Report = Annotated[Path | None, Option(metavar="FILE.html", help="Also write a report that works offline.")]
+Cluster = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Do the work on this Dask scheduler's workers.")
+]

@@ -4,14 +4,14 @@ import json
 import re
 from pathlib import Path
 
-from foveate.cli.console import columns, note, plain, say
+from foveate.cli.console import note, say
 from foveate.cli.parameters import TableFormat
 from foveate.data.dataset import read_dataset
 from foveate.data.run import Run
 from foveate.errors import SettingError
 from foveate.evaluation.reproduce import Cell, reproduce
 from foveate.evaluation.tables import TABLES
-from foveate.report.wording import plus_minus
+from foveate.report.text import columns, plain, plus_minus
 
 
 def run_reproduce(

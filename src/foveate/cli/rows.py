@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from foveate.arrays import Array
-from foveate.cli.console import plain
 from foveate.cli.parameters import RowFormat
 from foveate.data.spreadsheet import protect
 from foveate.recipes.model import Answer
+from foveate.report.text import plain
 
 _FIELDS = ("path", "label", "confidence", "unfamiliar", "error")
 _WIDEST_LABEL = 40

@@ -9,20 +9,32 @@ from foveate.cli.files import prepare_output
 from foveate.data.dataset import read_dataset
 from foveate.data.examples import load_examples
 from foveate.data.run import Run
+from foveate.evaluation.protocol import validation_of
+from foveate.recipes.background import check_background
+from foveate.recipes.methods import without_attention
 from foveate.recipes.model_file import save_model
 from foveate.recipes.options import Options
 from foveate.recipes.training import check_labels, train
+from foveate.report.findings import Findings
 from foveate.report.wording import explain
 
 
-def run_train(data: Path, output: Path, options: Options, group_by: str | None, run: Run) -> None:
+def run_train(
+    data: Path, output: Path, options: Options, group_by: str | None, run: Run, *, with_baseline: bool
+) -> Findings:
     dataset = read_dataset(data)
     check_labels(np.array([entry.label for entry in dataset.train]))
     prepare_output(output, data)
     if dataset.test:
         note(f"Leaving the {len(dataset.test)} held-out photos of {data} for evaluate --model.")
-    model = train(options, load_examples(dataset.train, run, group_by), run)
-    save_model(model, output)
-    for line in explain(model):
+    examples = load_examples(dataset.train, run, group_by, copies_together=not options.paper)
+    background = check_background(examples, run)
+    trained = train(options, examples, run)
+    save_model(trained.model, output)
+    for line in explain(trained.model):
         say(line)
     say(f"Saved {output}")
+    findings = Findings(data, examples, [validation_of(trained)], background=background, validated=True)
+    if with_baseline and findings.attends and len(trained.validated):
+        return findings._replace(baseline=[validation_of(train(without_attention(options), examples, run))])
+    return findings

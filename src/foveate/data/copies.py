@@ -32,7 +32,7 @@ def sketch_of(photo: Photo) -> Array:
     """The lowest frequencies of the photo's brightness, without the signs that a mirror would change."""
 
     def compute() -> tuple[Array]:
-        spectrum = _WAVES @ _thumbnail(photo)[0] @ _WAVES.T
+        spectrum = _WAVES @ thumbnail_of(photo)[0] @ _WAVES.T
         spectrum[:, 1::2] = np.abs(spectrum[:, 1::2])
         return (unit_length(spectrum.ravel()[1:].round(3)).astype(np.float32),)
 
@@ -69,7 +69,7 @@ def are_copies(one: Photo, other: Photo) -> bool:
     Resampling and compression leave differences all over, most of all at edges. An object leaves
     a difference in one place.
     """
-    first, second = (_thumbnail(photo) * _CHANNEL_WEIGHTS for photo in (one, other))
+    first, second = (thumbnail_of(photo) * _CHANNEL_WEIGHTS for photo in (one, other))
     difference = min(first - second, first - second[..., ::-1], key=lambda each: each[0].var())
     second, tone = first - difference, np.median(difference[:, ::4, ::4], axis=(1, 2), keepdims=True)
     if (np.abs(tone) > _TONE * _CHANNEL_WEIGHTS).any():
@@ -82,7 +82,7 @@ def are_copies(one: Photo, other: Photo) -> bool:
     return bool(usual < _MOST_USUAL and (found <= allowed).all())
 
 
-def _thumbnail(photo: Photo) -> Array:
+def thumbnail_of(photo: Photo) -> Array:
     """Brightness and two planes of colour."""
 
     def compute() -> tuple[Array]:

@@ -22,6 +22,10 @@ class Dataset(NamedTuple):
     test: list[Entry]
     """The photos that DATA itself holds out: its test folder or, failing that, its validation folder."""
 
+    @property
+    def test_paths(self) -> set[str]:
+        return {entry.path for entry in self.test}
+
 
 def read_dataset(data: Path) -> Dataset:
     """Read a folder of class folders, a folder of splits of those, or a CSV list."""

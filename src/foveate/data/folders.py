@@ -14,17 +14,17 @@ _SUFFIXES = HEIC_SUFFIXES | {
 _SYSTEM_FOLDERS = frozenset({"__MACOSX", "__pycache__", "@eaDir", "$RECYCLE.BIN"})
 
 
-def has_photo_suffix(path: Path) -> bool:
-    return path.suffix.lower() in _SUFFIXES
+def has_photo_suffix(path: str | Path) -> bool:
+    return _suffix(path) in _SUFFIXES
 
 
 def subfolders(folder: Path) -> list[Path]:
-    return [Path(entry.path) for entry in _entries(folder) if entry.is_dir()]
+    return [folder / name for name, is_folder in _entries(folder) if is_folder]
 
 
 def photos_in(folder: Path) -> list[str]:
     """The photos directly in a folder."""
-    return [entry.path for entry in _entries(folder) if _is_photo(entry)]
+    return [str(folder / name) for name, is_folder in _entries(folder) if not is_folder]
 
 
 def photos_under(folder: str | Path, skip: Iterable[Path] = ()) -> Iterator[str]:
@@ -41,11 +41,9 @@ def photos_under(folder: str | Path, skip: Iterable[Path] = ()) -> Iterator[str]
         except OSError as error:
             warn(f"skipped the folder {current}: {error.strerror}")
             return
-        for entry in entries:
-            if _is_photo(entry):
-                yield entry.path
-            elif os.path.isdir(entry):  # noqa: PTH112 (unlike the entry's method, it survives a link loop)
-                yield from walk(entry.path)
+        for name, is_folder in entries:
+            path = os.path.join(current, name)  # noqa: PTH118 (a Path would tidy what the user typed)
+            yield from walk(path) if is_folder else (path,)
 
     return walk(folder)
 
@@ -64,19 +62,33 @@ def count_readable_kinds(paths: Iterable[str]) -> int:
     total = heic = 0
     for path in paths:
         total += 1
-        heic += Path(path).suffix.lower() in HEIC_SUFFIXES
+        heic += _suffix(path) in HEIC_SUFFIXES
     if heic and not reads_heic():
         raise InputError(f"{heic} of {total} photos cannot be read. {HEIC_ADVICE}")
     return total
 
 
-def _entries(folder: str | Path) -> list[os.DirEntry[str]]:
+def _entries(folder: str | Path) -> Iterator[tuple[str, bool]]:
+    """The names of the visible photos and folders, in order, and whether each is a folder.
+
+    A folder may hold a million photos, so only their names are kept, and few are asked about.
+    """
+    names, folders = [], set()
     with os.scandir(folder) as entries:
-        visible = [e for e in entries if not e.name.startswith(".") and e.name not in _SYSTEM_FOLDERS]
-    return sorted(visible, key=lambda entry: entry.name)
+        for entry in entries:
+            if entry.name.startswith(".") or entry.name in _SYSTEM_FOLDERS:
+                continue
+            if entry.is_symlink():  # a broken one counts as a file, so that it is reported
+                is_folder, is_file = Path(entry).is_dir(), Path(entry).is_file() or not Path(entry).exists()
+            else:
+                is_folder, is_file = entry.is_dir(), entry.is_file()
+            if is_folder:
+                folders.add(entry.name)
+            if is_folder or (is_file and has_photo_suffix(entry.name)):
+                names.append(entry.name)
+    names.sort()
+    return ((name, name in folders) for name in names)
 
 
-def _is_photo(entry: os.DirEntry[str]) -> bool:
-    path = Path(entry)
-    # A broken link counts, so that it is reported and not passed over.
-    return has_photo_suffix(path) and (path.is_file() or not path.exists())
+def _suffix(path: str | Path) -> str:
+    return os.path.splitext(path)[1].lower()  # noqa: PTH122 (ten times quicker)

@@ -36,7 +36,7 @@ class Run:
         self.seed = seed
         self.workers = worker_count(n_jobs)
         self._progress = progress
-        folder = None if cache is None else Path(cache)
+        self.cache = folder = None if cache is None else Path(cache).absolute()
         self._store: Store | None = None
         if not single_pass:
             self._store = Store(folder)
@@ -59,11 +59,7 @@ class Run:
         return Photo(source, self._store)
 
     def map(
-        self,
-        function: Callable[[Photo], Result],
-        photos: Iterable[Photo],
-        title: str,
-        total: int | None = None,
+        self, function: Callable[[Photo], Result], photos: Iterable[Photo], title: str
     ) -> Iterator[Result]:
         """Yield `function(photo)` in order, using every worker, and free each photo's pixels."""
 
@@ -74,6 +70,8 @@ class Run:
                 photo.release()
 
         results = parallel_map(apply, photos, self.workers)
-        if self._progress is None:
-            return results
-        return self._progress(results, title, len(photos) if isinstance(photos, Sized) else total)
+        return self.shown(results, title, len(photos) if isinstance(photos, Sized) else None)
+
+    def shown(self, results: Iterator[Result], title: str, total: int | None) -> Iterator[Result]:
+        """Pass results through the progress display."""
+        return self._progress(results, title, total) if self._progress else results

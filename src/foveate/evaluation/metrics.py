@@ -1,11 +1,15 @@
 """How good a model's answers are."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from foveate.arrays import Array
+
+Interval = tuple[float, float]
+
+_Z = 1.96
 
 
 class Outcome(NamedTuple):
@@ -16,8 +20,12 @@ class Outcome(NamedTuple):
     labels: Array
 
     @property
+    def answers(self) -> Array:
+        return self.classes[self.scores.argmax(axis=1)]
+
+    @property
     def right(self) -> Array:
-        return self.classes[self.scores.argmax(axis=1)] == self.labels
+        return self.answers == self.labels
 
     def accuracy(self) -> float:
         return float(self.right.mean())
@@ -49,3 +57,61 @@ def average_precision(positive: Array, scores: Array) -> float:
 def mean_and_deviation(values: Sequence[float]) -> tuple[float, float | None]:
     """The sample deviation is None for a single value."""
     return float(np.mean(values)), float(np.std(values, ddof=1)) if len(values) > 1 else None
+
+
+class Confusion(NamedTuple):
+    labels: Array
+    counts: Array
+    """A row for each given label and a column for each answer."""
+
+    @classmethod
+    def of(cls, labels: Array, answers: Array) -> "Confusion":
+        names, numbers = np.unique(np.concatenate([labels, answers]), return_inverse=True)
+        counts = np.zeros((len(names), len(names)), int)
+        np.add.at(counts, tuple(numbers.reshape(2, -1)), 1)
+        return cls(names, counts)
+
+    def by_class(self) -> list[dict[str, Any]]:
+        """Precision is None for a class that was never the answer, and recall for one never tested."""
+        totals = np.stack([self.counts.diagonal(), self.counts.sum(axis=0), self.counts.sum(axis=1)], axis=1)
+        return [
+            {
+                "label": label,
+                "precision": right / answered if answered else None,
+                "recall": right / tested if tested else None,
+                "tests": tested,
+            }
+            for label, (right, answered, tested) in zip(self.labels.tolist(), totals.tolist(), strict=True)
+        ]
+
+    def mix_ups(self, most: int) -> list[tuple[int, int]]:
+        """The rows and columns of the commonest mistakes."""
+        wrong = self.counts - np.diag(self.counts.diagonal())
+        order = np.argsort(-wrong, axis=None, kind="stable")[: min(most, np.count_nonzero(wrong))]
+        return [divmod(index, len(wrong)) for index in order.tolist()]
+
+
+def calibration_error(confidence: Array, right: Array) -> float:
+    """How far confidence is from accuracy, on average, in ten equal bins of confidence."""
+    bins = np.minimum((10 * confidence).astype(int), 9)
+    return float(np.abs(np.bincount(bins, confidence - right)).sum() / len(right))
+
+
+def wilson_interval(share: float, count: int) -> Interval:
+    """The 95% interval of a share observed among `count` photos."""
+    extra = _Z**2
+    centre = (share * count + extra / 2) / (count + extra)
+    half = (extra * (share * (1 - share) * count + extra / 4)) ** 0.5 / (count + extra)
+    return max(0.0, min(share, centre - half)), min(1.0, max(share, centre + half))
+
+
+def paired_difference(right: Array, other: Array, groups: Array) -> tuple[float, Interval]:
+    """The gain in accuracy over another model on the same tests, and its 95% interval.
+
+    Tests of one group, or of one photo in several splits, count as one piece of evidence. One imagined
+    disagreement keeps the interval open where there are none (Agresti and Min, 2005).
+    """
+    gains, numbers = right.astype(float) - other, np.unique(groups, return_inverse=True)[1]
+    mean, residuals = float(gains.mean()), np.bincount(numbers, gains - gains.mean())
+    half = _Z * float(residuals @ residuals + (len(gains) / len(residuals)) ** 2) ** 0.5 / len(gains)
+    return mean, (max(-1.0, mean - half), min(1.0, mean + half))

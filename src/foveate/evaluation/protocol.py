@@ -1,20 +1,18 @@
 """Training and testing on splits."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from foveate.data.examples import Examples
 from foveate.data.run import Run
 from foveate.data.splits import train_test
-from foveate.errors import InputError
-from foveate.evaluation.metrics import Outcome, mean_and_deviation
+from foveate.errors import InputError, warn
+from foveate.evaluation.metrics import Outcome
 from foveate.recipes.model import Model
 from foveate.recipes.options import Options
-from foveate.recipes.training import check_labels, train
-
-METRICS = ("accuracy", "balanced_accuracy", "mean_average_precision")
+from foveate.recipes.training import Trained, check_labels, train
 
 
 class Split(NamedTuple):
@@ -23,10 +21,13 @@ class Split(NamedTuple):
 
 
 class Trial(NamedTuple):
-    """One model on one test set."""
+    """One model's probabilities for photos that it did not learn from."""
 
-    recipe: str
+    model: Model
+    tested: Examples
     outcome: Outcome
+    validation: "Trial | None" = None
+    """The same for its own training photos, by cross-validation."""
 
 
 def random_splits(
@@ -42,26 +43,41 @@ def random_splits(
     return splits
 
 
+def own_split(examples: Examples, test_paths: set[str], *, trained: bool) -> Split:
+    """DATA's split, without the photos that have a copy or a group on its other side.
+
+    They leave the training side or, for a model that is `trained` already, the test side.
+    """
+    held_out = np.array([photo.source in test_paths for photo in examples.photos])
+    leaving = held_out if trained else ~held_out
+    shared = leaving & np.isin(examples.groups, examples.groups[~leaving])
+    sides = ("test", "training") if trained else ("training", "test")
+    if shared.any():
+        warn(
+            f"left out {shared.sum()} {sides[0]} photos that are also {sides[1]} photos, or grouped with them"
+        )
+    split = Split(*(examples.take(np.flatnonzero(side & ~shared)) for side in (~held_out, held_out)))
+    if not len(split.test):
+        raise InputError("no test photo is left that is readable and new; add some to the test folder")
+    return split
+
+
 def score_model(model: Model, examples: Examples, run: Run) -> Trial:
     probabilities = [answer.probabilities for answer in run.map(model.answer, examples.photos, "Testing")]
     return Trial(
-        str(model.recipe), Outcome(model.classes.astype(str), np.stack(probabilities), examples.labels)
+        model, examples, Outcome(model.classes.astype(str), np.stack(probabilities), examples.labels)
     )
+
+
+def validation_of(trained: Trained) -> Trial:
+    model, validated, probabilities = trained
+    return Trial(model, validated, Outcome(model.classes, probabilities, validated.labels))
 
 
 def score_recipe(options: Options, splits: Sequence[Split], run: Run) -> list[Trial]:
     """Everything, the choice of recipe included, is learned from each split's training photos."""
-    return [score_model(train(options, split.train, run), split.test, run) for split in splits]
-
-
-def summarise(trials: Sequence[Trial]) -> dict[str, Any]:
-    """Each metric's mean and sample deviation over the splits, and each split's own figures."""
-    splits = [
-        {"recipe": recipe, "test_photos": len(outcome.labels)}
-        | {name: getattr(outcome, name)() for name in METRICS}
-        for recipe, outcome in trials
-    ]
-    summary: dict[str, Any] = {}
-    for name in METRICS:
-        summary[name], summary[f"{name}_sd"] = mean_and_deviation([split[name] for split in splits])
-    return summary | {"splits": splits}
+    trials = []
+    for split in splits:
+        trained = train(options, split.train, run)
+        trials.append(score_model(trained.model, split.test, run)._replace(validation=validation_of(trained)))
+    return trials

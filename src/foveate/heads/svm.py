@@ -6,9 +6,11 @@ from typing import Self
 import numpy as np
 
 from foveate.arrays import Array
+from foveate.errors import InputError
 from foveate.heads.linear import Linear
 
 _MAX_STEPS, _TOLERANCE = 300, 1e-5
+_MOST_PAIRED = 300
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,6 +78,8 @@ class PairwiseSvm(Linear):
     def fit(self, features: Array, labels: Array) -> Self:
         from sklearn.svm import SVC
 
+        if labels.max() >= _MOST_PAIRED:
+            raise InputError(f"an SVM for each pair suits up to {_MOST_PAIRED} classes; leave out --paper")
         svm = SVC(kernel="linear", C=self.C, class_weight="balanced").fit(features, labels)
         sign = -1 if len(svm.classes_) == 2 else 1  # with two classes, scikit-learn scores the second
         pairs = np.array(np.triu_indices(len(svm.classes_), 1))

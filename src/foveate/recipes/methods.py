@@ -112,6 +112,11 @@ def make_filter(options: Options) -> Filter:
     return _Maker(options).filter(options.filter)
 
 
+def without_attention(options: Options) -> Options:
+    """The same method on the whole photo, and with no latent labels."""
+    return replace(options, filter="none", labels=1 if _method(options).head == "latent-svm" else None)
+
+
 class _Maker:
     """Makes steps from names. A user's settings outrank a method's, and those a recipe's."""
 

@@ -1,5 +1,6 @@
 """A recipe, and the views that it is made of."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -10,11 +11,16 @@ from foveate.data.examples import Examples
 from foveate.data.images import describe
 from foveate.data.photo import Photo
 from foveate.data.run import Run
+from foveate.data.splits import balanced_sample
 from foveate.encoders.base import Encoder
-from foveate.errors import FoveateError
+from foveate.errors import FoveateError, warn
 from foveate.filters.base import Filter
 from foveate.heads.base import Head
 from foveate.vision.attention import Attention
+
+_FEATURE_BYTES, _ALWAYS_FIT = 512 * 2**20, 2_000
+# Heads solve a square system over the photos or the features, whichever are fewer.
+_LARGEST_SQUARE = 6_000
 
 
 @dataclass(frozen=True)
@@ -63,6 +69,19 @@ class Recipe(NamedTuple):
 
     def __str__(self) -> str:
         return " + ".join(map(str, self.views))
+
+
+def within_memory(views: Sequence[View], examples: Examples, run: Run) -> Examples:
+    """The examples or, if a head could not hold all their features, a sample that favours small classes."""
+    if len(examples) <= _ALWAYS_FIT:
+        return examples
+    width = sum(matrix.shape[1] for matrix in features_of(list(views), examples.take(np.arange(1)), run, ""))
+    most = _FEATURE_BYTES // (4 * width)
+    most = max(_ALWAYS_FIT, min(most, _LARGEST_SQUARE) if width > _LARGEST_SQUARE else most)
+    if len(examples) <= most:
+        return examples
+    warn(f"to bound memory, this method learns from {most:,} of the {len(examples):,} photos")
+    return examples.take(balanced_sample(examples.labels, most, 1, run.rng()))
 
 
 def features_of(views: list[View], examples: Examples, run: Run, title: str) -> list[Array]:

@@ -1,5 +1,6 @@
 """What training did, in plain words."""
 
+from foveate.evaluation.metrics import wilson_interval
 from foveate.recipes.model import Model
 from foveate.recipes.view import View
 
@@ -27,7 +28,7 @@ def explain(model: Model) -> list[str]:
     summary, recipe = model.summary, str(model.recipe)
     lines = [
         f"Learned {len(model.classes)} classes from {summary.photos} photos.",
-        f"It looks at {', and at '.join(map(_in_words, model.views))} ({recipe}).",
+        f"It looks at {looks_at(model)} ({recipe}).",
     ]
     if len(summary.tried) == 1:
         lines.append("That quick look was all but perfect in validation, so nothing slower was tried.")
@@ -47,19 +48,10 @@ def explain(model: Model) -> list[str]:
     ]
 
 
-def wilson_interval(share: float, count: int) -> tuple[float, float]:
-    """The 95% interval of a share observed among `count` photos."""
-    extra = 1.96**2
-    centre = (share * count + extra / 2) / (count + extra)
-    half = (extra * (share * (1 - share) * count + extra / 4)) ** 0.5 / (count + extra)
-    return max(0.0, centre - half), min(1.0, centre + half)
+def looks_at(model: Model) -> str:
+    return ", and at ".join(map(_in_words, model.views))
 
 
 def _in_words(view: View) -> str:
     where = _WHERE.get(view.filter.name, f"what the filter {view.filter.name} keeps")
     return _HOW.get(view.encoder.name, "{}").format(where)
-
-
-def plus_minus(mean: float, deviation: float | None) -> str:
-    """A fraction and its deviation, in per cent."""
-    return f"{100 * mean:.1f}" + ("" if deviation is None else f" ± {100 * deviation:.1f}")

@@ -1,14 +1,21 @@
 """Where to look: the one result that every filter gives."""
 
 import hashlib
+import io
 from functools import cached_property
 from typing import Self
 
 import numpy as np
+from PIL import Image, ImageChops, ImageDraw
 
-from foveate.arrays import Array, Box, Size
+from foveate.arrays import Array, Box, Size, fitted_to
 from foveate.errors import InputError
 from foveate.vision.resampling import pixels_at, resize_nearest
+
+SHOWN_PIXELS = 250_000
+
+_IGNORED, _FAINTEST = 0.25, 0.45
+_OUTLINE = (255, 200, 0)
 
 
 class Attention:
@@ -41,6 +48,7 @@ class Attention:
             weights, mask = np.ones((1, 1), np.float32), np.ones((1, 1), bool)
         self.weight_grid: Array = weights
         self.mask_grid: Array = mask
+        self._pixels: Array | None = None
 
     @classmethod
     def whole(cls, size: Size) -> Self:
@@ -99,6 +107,31 @@ class Attention:
         """Which points are in the mask, or all of them if none is."""
         inside = pixels_at(self.mask_grid, points, size)
         return inside if inside.any() else ~inside
+
+    def overlay(self, pixels: Array) -> Image.Image:
+        """A copy of the photo, of any size: dark outside the mask, brighter with weight, and with the box."""
+        size = pixels.shape[1], pixels.shape[0]
+        light = np.where(self.mask_grid, _FAINTEST + (1 - _FAINTEST) * self.weight_grid**0.5, _IGNORED)
+        shade = Image.fromarray(resize_nearest(np.rint(255 * light).astype(np.uint8), size))
+        picture = ImageChops.multiply(Image.fromarray(pixels), shade.convert("RGB"))
+        if not self.is_whole:
+            left, top, right, bottom = self.box * np.tile(np.divide(size, self.size), 2)
+            corners = left, top, max(left, right - 1), max(top, bottom - 1)
+            ImageDraw.Draw(picture).rectangle(corners, outline=_OUTLINE, width=max(1, max(size) // 200))
+        return picture
+
+    def showing(self, pixels: Array) -> Self:
+        """Keep a small copy of the photo, for a notebook to draw this over."""
+        stride = max(1, int((pixels.shape[0] * pixels.shape[1] / SHOWN_PIXELS) ** 0.5))
+        self._pixels = pixels[::stride, ::stride].copy()
+        return self
+
+    def _repr_png_(self) -> bytes:
+        """How a notebook draws this."""
+        width, height = fitted_to(self.size, min(SHOWN_PIXELS, self.size[0] * self.size[1]))
+        blank, file = np.full((height, width, 3), 255, np.uint8), io.BytesIO()
+        self.overlay(blank if self._pixels is None else self._pixels).save(file, "PNG")
+        return file.getvalue()
 
     def __repr__(self) -> str:
         return f"Attention(size={self.size}, box={self.box}, kept={self.mask_grid.mean():.0%})"

@@ -36,7 +36,7 @@ def auto_blur(image: Source) -> Salient:
     """
     pixels = read_image(image)
     energy = signature_energy(pixels)
-    return Salient((pixels.shape[1], pixels.shape[0]), energy, choose_sigma(energy))
+    return Salient((pixels.shape[1], pixels.shape[0]), energy, choose_sigma(energy)).showing(pixels)
 
 
 def choose_sigma(energy: Array) -> float:

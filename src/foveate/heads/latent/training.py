@@ -51,7 +51,7 @@ def train_one(
     rng, positives = np.random.default_rng(0), np.flatnonzero(signs > 0)
     best, objectives, labels = dual.weights, list[float](), start.astype(np.int8)
     for _ in range(rounds):
-        for photo in positives:
+        for photo in positives.tolist():
             share = dual.shares[photo, 1]
             shift(terms, deviations, photo, labellings[photo, 1], labels[photo], share, dual.weights)
             labellings[photo, 1] = labels[photo]

@@ -1,0 +1,26 @@
+"""Helpers for tests that run the real command."""
+
+import json
+import sys
+import time
+
+QUICK = ("--method", "deep", "--filter", "none", "--set", "tokens=36")
+
+
+def command(*words):
+    return [sys.executable, "-m", "foveate", *map(str, words)]
+
+
+def json_lines(text):
+    return [json.loads(line) for line in text.splitlines()]
+
+
+def wait_for_lines(path, count, process):
+    """Return once a running process has written `count` lines."""
+    while not path.exists() or path.read_bytes().count(b"\n") < count:
+        assert process.poll() is None
+        time.sleep(0.005)
+
+
+def contents(folder):
+    return {str(path.relative_to(folder)): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
