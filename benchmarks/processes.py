@@ -18,11 +18,11 @@ class Measured(NamedTuple):
     output: str
 
 
-def measure(*command):
+def measure(*command, env=None):
     """Run a command, and return its wall time, CPU time, peak memory and standard output."""
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
         start = time.perf_counter()
-        process = subprocess.Popen(command, stdout=output, stderr=errors)
+        process = subprocess.Popen(command, stdout=output, stderr=errors, env=os.environ | (env or {}))
         _, status, usage = os.wait4(process.pid, 0)
         seconds = time.perf_counter() - start
         output.seek(0)

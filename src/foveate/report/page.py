@@ -26,7 +26,7 @@ from foveate.report.wording import looks_at
 
 # Together these keep a report under 15 MB, whatever the photos.
 _THUMBNAIL_BYTES, _THUMBNAILS, _THUMBNAIL_PIXELS = 7_000_000, 2_000, 15_000
-_MISTAKES, _EXAMPLES, _OVERLAY_PIXELS = 24, 6, 70_000
+_MISTAKES, _EXAMPLES, _OVERLAY_PIXELS = 16, 6, 70_000
 _CLASSES_IN_MATRIX, _IN_CELL, _IN_ALL_CELLS = 100, 48, 12_000
 _CARDS, _LISTED, _IN_SET = 48, 2_000, 6
 _LONGEST_NAME = 120

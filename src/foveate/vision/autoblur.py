@@ -1,7 +1,7 @@
 """Binary saliency (Eq. 4) and AutoBlur's choice of blur; Fidalgo et al., sections 2.2 and 2.3."""
 
 import numpy as np
-from scipy import ndimage
+import scipy
 
 from foveate.arrays import Array, Size
 from foveate.data.images import Source, read_image
@@ -43,7 +43,7 @@ def choose_sigma(energy: Array) -> float:
     """Double the blur until one region is left, then double it once more."""
     for sigma in SIGMAS[:-1]:
         saliency = saliency_map(energy, sigma)
-        if ndimage.label(saliency > otsu_threshold(saliency), EIGHT_NEIGHBOURS)[1] <= 1:
+        if scipy.ndimage.label(saliency > otsu_threshold(saliency), EIGHT_NEIGHBOURS)[1] <= 1:
             return 2 * sigma
     return SIGMAS[-1]
 

@@ -1,7 +1,7 @@
 """A dense colour descriptor."""
 
 import numpy as np
-from skimage.color import rgb2lab
+import skimage
 
 from foveate.arrays import Array
 
@@ -16,7 +16,7 @@ def dense_colour(image: Array, cell: int) -> tuple[Array, Array]:
     rows, columns = image.shape[0] // cell, image.shape[1] // cell
     if min(rows, columns) < 2:
         return np.empty((0, 2), np.float32), np.empty((0, LENGTH), np.float32)
-    lab = rgb2lab(image[: rows * cell, : columns * cell] / np.float32(255))
+    lab = skimage.color.rgb2lab(image[: rows * cell, : columns * cell] / np.float32(255))
     pixels = lab.reshape(rows, cell, columns, cell, 3).transpose(1, 3, 0, 2, 4).reshape(-1, rows, columns, 3)
     cells = np.concatenate([pixels.mean(axis=0), pixels.std(axis=0)], axis=2)
     blocks = np.concatenate([cells[:-1, :-1], cells[:-1, 1:], cells[1:, :-1], cells[1:, 1:]], axis=2)

@@ -1,7 +1,7 @@
 """Lazebnik's dense SIFT, which Yang's ScSPM code uses. Unlike VLFeat's, it leaves weak patches weak."""
 
 import numpy as np
-from scipy import ndimage
+import scipy
 
 from foveate.arrays import Array, unit_length
 
@@ -29,7 +29,9 @@ def _orientation_planes(grey: Array) -> Array:
     slope = np.gradient(bell)
     bell, slope = bell / bell.sum(), 2 * slope / np.abs(slope).sum()
     gy, gx = (
-        ndimage.correlate1d(ndimage.correlate1d(grey, first, 0, mode="nearest"), second, 1, mode="nearest")
+        scipy.ndimage.correlate1d(
+            scipy.ndimage.correlate1d(grey, first, 0, mode="nearest"), second, 1, mode="nearest"
+        )
         for first, second in ((slope, bell), (bell, slope))
     )
     magnitude = np.sqrt(gx * gx + gy * gy)

@@ -1,8 +1,8 @@
 """From a coarse map of figure scores to the regions worth a closer look."""
 
 import numpy as np
+import scipy
 from PIL import Image
-from scipy import ndimage
 
 from foveate.arrays import Array
 from foveate.vision.autoblur import EIGHT_NEIGHBOURS
@@ -15,13 +15,13 @@ _TIGHT, _LOOSE = (0.45, 0.05), (0.3, 0.1)
 
 def smoothed(scores: Array) -> Array:
     """Blur just enough that a lone cell counts for less than a cluster."""
-    return ndimage.gaussian_filter(scores, 0.5, mode="nearest")
+    return scipy.ndimage.gaussian_filter(scores, 0.5, mode="nearest")
 
 
 def strongest_regions(scores: Array, level: float, rivals: float = 1.0) -> Array:
     """Threshold at `level` times the peak, and keep regions with `rivals` times the strongest's mass."""
     excess = scores - level * scores.max()
-    labels, _ = ndimage.label(excess > 0, EIGHT_NEIGHBOURS)
+    labels, _ = scipy.ndimage.label(excess > 0, EIGHT_NEIGHBOURS)
     mass = np.bincount(labels.ravel(), np.maximum(excess, 0).ravel())
     return ((mass > 0) & (mass >= rivals * mass.max()))[labels]
 
@@ -35,5 +35,5 @@ def outline(scores: Array, *, loose: bool) -> tuple[Array, Array]:
     size = scores.shape[1] * _UPSAMPLING, scores.shape[0] * _UPSAMPLING
     fine = np.asarray(Image.fromarray(scores).resize(size, Image.Resampling.BICUBIC))
     core = strongest_regions(fine, level, _RIVALS)
-    mask = core if core.all() else ndimage.distance_transform_edt(~core) <= margin * np.sqrt(core.sum())
+    mask = core if core.all() else scipy.ndimage.distance_transform_edt(~core) <= margin * np.sqrt(core.sum())
     return np.clip(fine / fine.max(), 0.1, 1) * mask, mask

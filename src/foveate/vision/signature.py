@@ -4,9 +4,9 @@ import math
 from functools import lru_cache
 
 import numpy as np
+import scipy
+import skimage
 from PIL import Image
-from scipy.fft import dctn, idctn
-from skimage.color import rgb2lab
 
 from foveate.arrays import Array
 from foveate.data.images import Source, read_image
@@ -44,11 +44,13 @@ def image_signature(image: Source, sigma: float = DEFAULT_SIGMA) -> Array:
 
 def signature_energy(image: Array) -> Array:
     """The squared reconstruction from the signs of the DCT (Eq. 1 and 2), before any blur."""
-    coefficients = dctn(rgb2lab(_thumbnail(image) / np.float64(255)), axes=(0, 1), norm="ortho")
+    coefficients = scipy.fft.dctn(
+        skimage.color.rgb2lab(_thumbnail(image) / np.float64(255)), axes=(0, 1), norm="ortho"
+    )
     signs = np.sign(coefficients) * (np.abs(coefficients) > _NOISE)
     if not signs.reshape(-1, 3)[1:].any():
         return np.zeros(signs.shape[:2], np.float32)
-    return np.square(idctn(signs, axes=(0, 1), norm="ortho")).mean(axis=2, dtype=np.float32)
+    return np.square(scipy.fft.idctn(signs, axes=(0, 1), norm="ortho")).mean(axis=2, dtype=np.float32)
 
 
 def saliency_map(energy: Array, sigma: float) -> Array:

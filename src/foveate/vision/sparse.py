@@ -21,7 +21,8 @@ class Coder:
 
     def __init__(self, atoms: Array, sparsity: float) -> None:
         self._atoms, self._sparsity = atoms, _F(sparsity)
-        self._gram = atoms @ atoms.T + _F(2 * _RIDGE) * np.eye(len(atoms), dtype=_F)
+        self._gram = atoms @ atoms.T
+        self._gram[np.diag_indices(len(atoms))] += _F(2 * _RIDGE)
 
     def code(self, descriptors: Array) -> Any:
         """A SciPy CSR array of shape (descriptors, atoms)."""

@@ -1,7 +1,8 @@
 """The labels z that maximise Eq. 1, exactly.
 
 Both functions maximise the sum of `unary[i, z[i]]` over regions, plus `pair[z[i], z[j]] * likeness[i, j]`
-over pairs i < j, and write the result into `labels`.
+over pairs i < j, and write the result into `labels`. The kernels of this package spell out their loops,
+because array expressions take Numba several times as long to compile.
 """
 
 import numpy as np
@@ -32,7 +33,9 @@ def best_on_grid(unary: Array, pair: Array, likeness: Array, columns: int, label
                 best[cell + 1, kept * kinds + label] = top + unary[cell, label] + to_left * pair[left, label]
                 above[cell, kept * kinds + label] = oldest
             left = left + 1 if left + 1 < kinds else 0
-    state = int(np.argmax(best[cells]))
+    state = 0
+    for other in range(shorter * kinds):
+        state = other if best[cells, other] > best[cells, state] else state
     for cell in range(cells - 1, -1, -1):
         labels[cell] = state % kinds
         state = above[cell, state] * shorter + state // kinds
@@ -46,8 +49,12 @@ def best_by_cut(unary: Array, pair: Array, likeness: Array, labels: Array) -> No
     with some to regions that lack some; those that it can still reach at the end get label 1.
     """
     count = len(unary)
-    excess = unary[:, 1] - unary[:, 0] + likeness.sum(axis=1) * (pair[1, 1] - pair[0, 0]) / 2
-    capacity = likeness * ((pair[0, 0] + pair[1, 1]) / 2 - pair[0, 1])
+    excess, capacity = np.empty(count), np.empty((count, count))
+    for region in range(count):
+        excess[region] = unary[region, 1] - unary[region, 0]
+        for other in range(count):
+            excess[region] += likeness[region, other] * (pair[1, 1] - pair[0, 0]) / 2
+            capacity[region, other] = likeness[region, other] * ((pair[0, 0] + pair[1, 1]) / 2 - pair[0, 1])
     parent, queue = np.empty(count, np.int64), np.empty(count, np.int64)
     while True:
         queued = 0

@@ -49,24 +49,23 @@ def potentials(terms: Terms, deviations: Array, photo: int, weights: Array) -> t
     regions, constant = terms.likeness.shape[1], 0.0
     for entry in range(whole.starts[photo], whole.starts[photo + 1]):
         constant += weights[whole.columns[entry]] * whole.values[entry]
-    table = weights[whole.width :].reshape(-1, kinds)
-    unary, pair = np.empty((regions, kinds)), table[-kinds:].copy()
+    deltas = whole.width + parts.width * kinds
+    unary, pair = np.empty((regions, kinds)), np.empty((kinds, kinds))
     for label in range(kinds):
-        pair[label, :label] = pair[:label, label]
+        for higher in range(label, kinds):
+            pair[label, higher] = pair[higher, label] = weights[deltas + (1 + label) * kinds + higher]
         for region in range(regions):
-            row, total = photo * regions + region, table[parts.width, label] * deviations[photo, region]
+            row, total = photo * regions + region, weights[deltas + label] * deviations[photo, region]
             for entry in range(parts.starts[row], parts.starts[row + 1]):
-                total += table[parts.columns[entry], label] * parts.values[entry]
+                total += weights[whole.width + parts.columns[entry] * kinds + label] * parts.values[entry]
             unary[region, label] = total
     return constant, unary, pair
 
 
 @kernel
 def infer(terms: Terms, photo: int, unary: Array, pair: Array, labels: Array) -> None:
-    if terms.kinds == 1:
-        labels[:] = 0
-    elif terms.columns:
-        best_on_grid(unary, pair, terms.likeness[photo], terms.columns, labels)
+    if terms.columns or terms.kinds == 1:
+        best_on_grid(unary, pair, terms.likeness[photo], max(1, terms.columns), labels)
     else:
         best_by_cut(unary, pair, terms.likeness[photo], labels)
 

@@ -24,7 +24,8 @@ class Entries(NamedTuple):
     def of(cls, bags: RegionBags) -> "Entries":
         photos, regions, words = np.nonzero(bags.counts)
         rows = photos * bags.counts.shape[1] + regions
-        return cls(rows, photos, bags.places[photos, regions], words, bags.counts[photos, regions, words])
+        found = rows, photos, bags.places[photos, regions], words, bags.counts[photos, regions, words]
+        return cls(*map(np.ascontiguousarray, found))  # one layout, so that kernels compile once
 
 
 def hellinger_shares(entries: Entries, cells: Array, words: int) -> Array:
@@ -56,15 +57,22 @@ def shares_of_region(entries: Entries) -> Array:
     return (entries.counts / np.bincount(entries.rows, entries.counts)[entries.rows]).astype(np.float32)
 
 
-@kernel
 def distances_to_mean(entries: Entries, shares: Array, sums: Array, among: Array, regions: int) -> Array:
     """Eq. 4 between each region and the mean histogram of its place.
 
     A photo that is `among` those summed is left out of its own means. Words that the region lacks
     need no visit, since d(h, m) = 1 - 2 sum(h m / (h + m)).
     """
-    distances, sums, start = np.ones(len(among) * regions), sums.astype(np.float64), 0
-    totals = sums.sum(axis=1)
+    distances = np.ones(len(among) * regions)
+    _subtract_overlaps(entries, shares, sums.astype(float), sums.sum(axis=1, dtype=float), among, distances)
+    return distances.reshape(-1, regions)
+
+
+@kernel
+def _subtract_overlaps(
+    entries: Entries, shares: Array, sums: Array, totals: Array, among: Array, distances: Array
+) -> None:
+    start = 0
     while start < len(shares):
         photo, stop = entries.photos[start], start
         while stop < len(shares) and entries.photos[stop] == photo:
@@ -80,4 +88,3 @@ def distances_to_mean(entries: Entries, shares: Array, sums: Array, among: Array
             sums[entries.places[entry], entries.words[entry]] += shares[entry]
             totals[entries.places[entry]] += shares[entry]
         start = stop
-    return distances.reshape(-1, regions)

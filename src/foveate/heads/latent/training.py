@@ -80,7 +80,9 @@ def _sweep(terms: Terms, deviations: Array, signs: Array, order: Array, dual: _D
     for photo in order:
         labellings, shares, sign = dual.labellings[photo], dual.shares[photo], signs[photo]
         constant, unary, pair = potentials(terms, deviations, photo, dual.weights)
-        newest = 1 if sign > 0 else 1 + np.argmin(shares[1:])
+        newest = 1
+        for slot in range(2, _LABELLINGS if sign < 0 else 0):
+            newest = slot if shares[slot] < shares[newest] else newest
         if sign < 0:
             if shares[newest] > 0:  # every slot is taken, so give up the lightest
                 shift(

@@ -1,0 +1,54 @@
+"""Measure how far confidence and `unfamiliar` can be trusted.
+
+    python benchmarks/trust.py LISTS... [--other FOLDER]... [--unseen N]
+
+Each of LISTS is one split of a task: a folder with train.csv and test.csv. A model.foveate there is
+used, and otherwise the default is trained. `--other` photos are of none of the classes. With
+`--unseen`, N classes are left out of training, and their test photos are the other photos.
+"""
+
+import argparse
+from pathlib import Path
+
+import numpy as np
+
+import foveate
+from foveate.data.folders import photos_under
+from foveate.data.lists import read_list
+from foveate.data.run import Run
+from foveate.evaluation.metrics import calibration_error
+
+
+def answers_of(folder, others, unseen, rng):
+    """Whether each test photo was right, its confidence, and which photos of each kind were unfamiliar."""
+    train, test = (list(read_list(folder / f"{name}.csv")) for name in ("train", "test"))
+    hidden = set(rng.choice(sorted({entry.label for entry in train}), unseen, replace=False))
+    if (folder / "model.foveate").exists() and not hidden:
+        model = foveate.load(folder / "model.foveate").model_
+    else:
+        paths, labels, _ = zip(*(entry for entry in train if entry.label not in hidden), strict=True)
+        model = foveate.Classifier().fit(paths, labels).model_
+    kinds = {"own classes": [entry.path for entry in test if entry.label not in hidden]}
+    kinds |= {other.name: list(photos_under(other)) for other in others}
+    if hidden:
+        kinds["unseen classes"] = [entry.path for entry in test if entry.label in hidden]
+    run = Run(single_pass=True)
+    answers = {kind: list(run.map(model.answer, map(run.photo, paths), "")) for kind, paths in kinds.items()}
+    probabilities = np.array([answer.probabilities for answer in answers["own classes"]])
+    right = model.classes[probabilities.argmax(axis=1)] == [e.label for e in test if e.label not in hidden]
+    return right, probabilities.max(axis=1), {k: [a.unfamiliar for a in each] for k, each in answers.items()}
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("lists", type=Path, nargs="+")
+    parser.add_argument("--other", type=Path, action="append", default=[])
+    parser.add_argument("--unseen", type=int, default=0)
+    arguments, rng = parser.parse_args(), np.random.default_rng(0)
+    splits = [answers_of(folder, arguments.other, arguments.unseen, rng) for folder in arguments.lists]
+    right, confidence = (np.concatenate([split[part] for split in splits]) for part in (0, 1))
+    error = calibration_error(confidence, right)
+    print(f"accuracy {right.mean():.3f}, confidence {confidence.mean():.3f}, calibration error {error:.3f}")
+    for kind in splits[0][2]:
+        shares = [np.mean(split[2][kind]) for split in splits]
+        print(f"unfamiliar among {kind}: {np.mean(shares):.1%} (from {min(shares):.1%} to {max(shares):.1%})")
