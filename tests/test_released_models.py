@@ -10,8 +10,13 @@ import numpy as np
 import pytest
 
 import foveate
+from foveate.recipes.methods import METHODS
 
 MODELS = Path(__file__).parent / "models"
+
+
+def test_every_method_has_one():
+    assert set(METHODS) <= {path.stem for path in MODELS.glob("v1/*.foveate")}
 
 
 @pytest.mark.parametrize(

@@ -96,9 +96,10 @@ def test_a_report_with_nothing_to_test_says_so(cli, opened, shapes, tmp_path):
     assert "too few photos" in opened(tmp_path / "report.html").inner_text("h1")
 
 
-def test_a_saved_model_gets_a_report(cli, opened, shapes, quick_model, tmp_path):
-    cli("evaluate", shapes, "--model", quick_model, "--report", tmp_path / "report.html")
-    assert "100.0% of the time" in opened(tmp_path / "report.html").inner_text("#verdict")
+def test_a_saved_model_is_not_praised_for_its_training_photos(cli, opened, shapes, quick_model, tmp_path):
+    done = cli("evaluate", shapes, "--model", quick_model, "--report", tmp_path / "report.html")
+    assert "learned from 18 of these 18" in done.stderr
+    assert "cannot tell how good" in opened(tmp_path / "report.html").inner_text("h1")
 
 
 def test_a_hundred_classes_and_ten_thousand_photos_stay_small(opened, fitted, tmp_path):

@@ -44,9 +44,11 @@ def evaluate_model(
     tested = own_split(examples, dataset.test_paths, trained=True).test if dataset.test else examples
     if unknown := set(tested.labels.tolist()) - set(model.classes.astype(str).tolist()):
         warn(f"classes that the model does not know count as wrong: {', '.join(sorted(unknown))}")
+    if seen := model.count_seen(tested.photos):
+        warn(f"the model learned from {seen} of these {len(tested)} photos, so its score is too high")
     trials = [score_model(model, tested, run)]
     scored = Scored(model.options.get("method", "own"), model.options.get("filter", "own"), trials)
-    return [scored], Findings(data, examples, trials)
+    return [scored], Findings(data, examples, trials, seen=seen)
 
 
 def evaluate_recipes(

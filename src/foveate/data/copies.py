@@ -20,7 +20,7 @@ _LEAST_COSINE = 0.93
 # In levels of 255: the greatest difference in overall tone, and one that no place is blamed for.
 _TONE, _FAINT = 20, 4.0
 # A place may differ by this many times what is usual in the pair, for its steepness.
-_USUAL_TIMES, _MOST_USUAL = 5.0, 0.5
+_USUAL_TIMES, _MOST_USUAL = 5.0, 0.35
 # It may also differ by these shares of its steepness; the second counts fully for a tiny copy.
 _AT_EDGES, _AT_RESIZED_EDGES = 0.1, 0.5
 _FLAT = 6.0

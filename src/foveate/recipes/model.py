@@ -48,6 +48,8 @@ class Model:
     summary: Summary
     options: dict[str, Any]
     """What was asked for, so that a loaded classifier can be trained again in the same way."""
+    seen: Array
+    """The `fingerprints` of the training photos."""
 
     @property
     def recipe(self) -> Recipe:
@@ -64,6 +66,10 @@ class Model:
         return Answer(
             scores - scores.mean(), self.familiarity.is_unfamiliar(side_by_side(self.views, vectors))
         )
+
+    def count_seen(self, photos: Sequence[Photo]) -> int:
+        """How many of these are files that it learned from."""
+        return int(np.isin(fingerprints(photos), self.seen).sum())
 
     def attend(self, photo: Photo) -> Attention:
         """Every pixel that any view reads, weighted by the say of the views that read it.
@@ -82,6 +88,10 @@ class Model:
         grids = [resize_nearest(part.weight_grid * part.mask_grid, (columns, rows)) for part in used]
         weights = np.average(grids, axis=0, weights=self.weights)
         return Attention(photo.size, weights / weights.max(), weights > 0)
+
+
+def fingerprints(photos: Sequence[Photo]) -> Array:
+    return np.array([int(photo.digest[:16], 16) for photo in photos], np.uint64)
 
 
 def side_by_side(views: Sequence[View], features: Sequence[Array]) -> Array:

@@ -27,7 +27,7 @@ AnyStep = TypeVar("AnyStep", bound=Step)
 
 
 def save_model(model: Model, path: Path) -> None:
-    tensors: dict[str, Array] = {}
+    tensors = {"seen": model.seen}
 
     def describe(step: Step, prefix: str) -> dict[str, Any]:
         if step.name == "own":
@@ -84,6 +84,7 @@ def load_model(path: Path) -> Model:
             familiarity=restore({Familiarity.name: Familiarity}, content["familiarity"], "familiarity"),
             summary=Summary(**content["summary"]),
             options=content["options"],
+            seen=tensors.get("seen", np.empty(0, np.uint64)),
         )
     except (KeyError, TypeError) as error:
         raise InputError(f"{path} has settings that are unknown here ({error}); upgrade foveate") from error

@@ -15,7 +15,7 @@ from foveate.heads.familiarity import Familiarity
 from foveate.parallel import serial_blas
 from foveate.recipes.choice import choose
 from foveate.recipes.methods import make_plan
-from foveate.recipes.model import Model, Summary, side_by_side
+from foveate.recipes.model import Model, Summary, fingerprints, side_by_side
 from foveate.recipes.options import Options, given_settings
 from foveate.recipes.view import features_of, within_memory
 
@@ -64,6 +64,7 @@ def train(options: Options, examples: Examples, run: Run) -> Trained:
             familiarity=Familiarity().fit(side_by_side(recipe.views, features), labels, examples.groups),
             summary=Summary(len(examples), expected, len(right), tried),
             options=_as_asked(options) | {"random_state": run.seed},
+            seen=np.unique(fingerprints(examples.photos)),
         )
     return Trained(model, examples.take(folds.scored), softmax(factor * scores))
 

@@ -35,6 +35,8 @@ class Findings(NamedTuple):
     """The warning, if the background predicts the labels."""
     validated: bool = False
     """Whether the trial is the cross-validation inside training, and not a test."""
+    seen: int = 0
+    """How many of the test photos a saved model had learned from."""
 
     @property
     def attends(self) -> bool:
@@ -60,6 +62,11 @@ def verdict(findings: Findings) -> tuple[str, list[str]]:
     tests = Tests.of(findings.trials)
     (low, high), confusion = tests.interval(accuracy), Confusion.of(tests.labels, tests.answers)
     guessing = confusion.counts.sum(axis=1).max() / len(tests.labels)
+    if findings.seen:
+        return "These photos cannot tell how good this model is.", [
+            f"It gave the right class {accuracy:.1%} of the time, but it had learned from {findings.seen:,} "
+            f"of the {len(tests.labels):,} photos. Test it on others."
+        ]
     if low <= guessing:
         headline = "These photos do not show that the model beats guessing."
     elif accuracy >= 0.9 and low < 0.85:
