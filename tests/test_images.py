@@ -3,6 +3,7 @@ import zlib
 
 import numpy as np
 import pytest
+import tifffile
 from pictures import noise, smooth_picture
 from PIL import Image
 
@@ -24,6 +25,16 @@ STORED_AS = {
 def difference(a, b):
     assert np.shape(a) == np.shape(b)
     return np.abs(np.asarray(a, float) - np.asarray(b)).mean()
+
+
+def png(size, bits, data):
+    """An RGB file of kinds that Pillow will not write."""
+
+    def chunk(content):
+        return struct.pack(">I", len(content) - 4) + content + struct.pack(">I", zlib.crc32(content))
+
+    header = chunk(b"IHDR" + struct.pack(">IIBBBBB", *size, bits, 2, 0, 0, 0))
+    return b"\x89PNG\r\n\x1a\n" + header + chunk(b"IDAT" + data) + chunk(b"IEND")
 
 
 def save_turned(image, orientation, path):
@@ -83,6 +94,18 @@ def test_deep_grey_is_scaled_and_not_clipped(tmp_path, dtype, white):
     assert difference(foveate.read_image(values), grey.convert("RGB")) < 0.5
 
 
+@pytest.mark.parametrize("bits", [10, 12, 16])
+@pytest.mark.parametrize("kind", ["png", "<", ">", "zlib"])
+def test_deep_colour_is_scaled_and_not_left_dark(tmp_path, kind, bits):
+    values, path = np.rint(np.asarray(UPRIGHT) * ((2**bits - 1) / 255)).astype(np.uint16), tmp_path / "deep"
+    if kind == "png":
+        rows = b"".join(b"\0" + row.astype(">u2").tobytes() for row in values)
+        path.write_bytes(png(UPRIGHT.size, 16, zlib.compress(rows)))
+    else:
+        tifffile.imwrite(path, values, **{"compression" if kind == "zlib" else "byteorder": kind})
+    assert difference(foveate.read_image(path), UPRIGHT) < 0.6
+
+
 def test_hidden_pixels_have_no_effect():
     alpha = np.zeros((20, 30, 1), np.uint8)
     first, second = (foveate.read_image(np.dstack([noise(20, 30, seed), alpha])) for seed in (0, 1))
@@ -126,11 +149,7 @@ def test_unreadable_files_name_their_cause(tmp_path):
 @pytest.mark.filterwarnings("ignore::PIL.Image.DecompressionBombWarning")
 @pytest.mark.parametrize("side", [16_000, 60_000])
 def test_a_photo_over_the_limit_is_refused_from_its_header(tmp_path, side):
-    def chunk(content):
-        return struct.pack(">I", len(content) - 4) + content + struct.pack(">I", zlib.crc32(content))
-
-    header = chunk(b"IHDR" + struct.pack(">IIBBBBB", side, side, 8, 2, 0, 0, 0))
-    (tmp_path / "huge.png").write_bytes(b"\x89PNG\r\n\x1a\n" + header + chunk(b"IDAT"))
+    (tmp_path / "huge.png").write_bytes(png((side, side), 8, b""))
     with pytest.raises(UnreadablePhotoError, match="250 megapixels"):
         foveate.read_image(tmp_path / "huge.png")
 
@@ -147,11 +166,12 @@ def test_real_format_samples(real_data):
         assert difference(foveate.read_image(path), foveate.read_image(formats / "exif/Portrait_1.jpg")) < 3
     with pytest.raises(UnreadablePhotoError, match="kind that Pillow cannot decode"):
         foveate.read_image(formats / "assorted/rgb32f_color.tiff")
-    for first, second in (
-        ("kimono.avif", "kimono.rotate90.avif"),
-        ("RGB_8__128x128.heif", "RGB_10__128x128.heif"),
-    ):
-        assert difference(*(foveate.read_image(formats / "assorted" / name) for name in (first, second))) < 8
+    upright, turned, eight, ten = (
+        foveate.read_image(formats / "assorted" / name)
+        for name in ("kimono.avif", "kimono.rotate90.avif", "RGB_8__128x128.heif", "RGB_10__128x128.heif")
+    )
+    assert difference(upright, turned) < 8
+    assert difference(eight, ten.swapaxes(0, 1)) < 8  # the same gradient, stored along the other axis
     for path in formats.glob("pngsuite/basi*.png"):
         assert (
             difference(foveate.read_image(path), foveate.read_image(str(path).replace("basi", "basn"))) == 0

@@ -9,8 +9,11 @@ from pictures import KINDS, shape_picture, smooth_picture
 from PIL import Image
 
 import foveate
+from foveate.data.examples import gather
+from foveate.data.run import Run
 from foveate.errors import FoveateWarning
 from foveate.recipes import view
+from foveate.recipes.background import check_background
 
 
 def on_background(kind, place, rng):
@@ -55,3 +58,10 @@ def test_features_beyond_the_memory_bound_are_sampled_and_the_user_is_told(label
     with pytest.warns(FoveateWarning, match="12 of the 18 photos"):
         model = foveate.Classifier(method="deep", filter="none", tokens=36).fit(*labelled)
     assert model.model_.summary.photos == 12 and model.score(*labelled) == 1
+
+
+@pytest.mark.filterwarnings("error::foveate.errors.FoveateWarning")
+def test_an_object_that_reaches_the_rim_is_not_taken_for_background():
+    rng, run, labels = np.random.default_rng(0), Run(), np.array(KINDS * 12)
+    examples = gather([run.photo(shape_picture(kind, rng)) for kind in labels], labels, run)
+    assert check_background(examples, run) is None

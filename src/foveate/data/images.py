@@ -1,9 +1,11 @@
 """The one door through which every image enters: anything in, upright 8-bit RGB out."""
 
 import os
+import re
+import sys
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
@@ -22,6 +24,8 @@ _BEHIND_ALPHA = (128, 128, 128)
 # A smaller JPEG is always decoded whole, which is cheap and gives exactly the pixels of its array.
 LARGE_PIXELS = 2_000_000
 _ROUNDING = 1e-5
+# If no high byte reaches this, 16 bits hold only 14 or fewer.
+_DIMMEST_16_BITS = 64
 
 if Image.MAX_IMAGE_PIXELS is not None:
     Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
@@ -96,11 +100,30 @@ def _from_file(path: Path, reduction: int) -> Decoded:
         if width * height > LARGE_PIXELS:
             image.draft(None, (max(1, width // reduction), max(1, height // reduction)))
         reduced = image.size != stored
+        deep = image.mode == "RGB" and re.search("RGBX?;16[BLN]", str(image.tile[:1]))
         image.load()
         turned = image.getexif().get(ExifTags.Base.Orientation) in (5, 6, 7, 8)
         ImageOps.exif_transpose(image, in_place=True)
+        if deep and np.asarray(image).max() < _DIMMEST_16_BITS:
+            return decode(np.asarray(image, np.uint16) << 8 | _low_bytes(file))
     full_size = ((height, width) if turned else stored) if reduced else image.size
     return Decoded(_to_rgb(image), full_size)
+
+
+def _low_bytes(file: IO[bytes]) -> Array:
+    """Pillow keeps the high bytes of 16-bit colour. With the byte order swapped, it keeps the low ones."""
+
+    def swapped(mode: str) -> str:
+        little = mode.endswith("L") or (mode.endswith("N") and sys.byteorder == "little")
+        return mode[:-1] + ("B" if little else "L")
+
+    image = Image.open(file)
+    for index, tile in enumerate(image.tile):
+        given: Any = tile.args
+        image.tile[index] = tile._replace(
+            args=swapped(given) if isinstance(given, str) else (swapped(given[0]), *given[1:])
+        )
+    return np.asarray(ImageOps.exif_transpose(image))
 
 
 def _cause(source: Source, error: Exception) -> str:
