@@ -45,6 +45,12 @@ def test_a_test_folder_shares_no_photo_with_training(cli, shapes, quick_model, t
     assert "scored on 3 test photos" in done.stdout and "left out 1 test photos" in done.stderr
 
 
+def test_splits_that_hold_the_same_photos_are_refused(cli, shapes, tmp_path):
+    for name in ("train", "test"):
+        shutil.copytree(shapes, tmp_path / name)
+    assert "no training photo" in cli("evaluate", tmp_path, *QUICK, status=1).stderr
+
+
 def test_copies_raise_the_score_only_with_a_papers_splits(cli, tmp_path):
     for index in range(24):  # the labels mean nothing, so only a copy in training can give one away
         folder, picture = (

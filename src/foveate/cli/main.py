@@ -197,7 +197,7 @@ def _run(seed: int, jobs: int | None, cache: Path | None, *, single_pass: bool =
 def main() -> None:
     """Run a command. A mistake gets one line, and exit status 1, or 2 if it is one of usage."""
     # foveate runs its own threads; an idle BLAS pool for each library would only slow the start.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
     warnings.simplefilter("ignore")

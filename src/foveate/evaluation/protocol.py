@@ -57,8 +57,9 @@ def own_split(examples: Examples, test_paths: set[str], *, trained: bool) -> Spl
             f"left out {shared.sum()} {sides[0]} photos that are also {sides[1]} photos, or grouped with them"
         )
     split = Split(*(examples.take(np.flatnonzero(side & ~shared)) for side in (~held_out, held_out)))
-    if not len(split.test):
-        raise InputError("no test photo is left that is readable and new; add some to the test folder")
+    for name, side in (("test", split.test), *([] if trained else [("training", split.train)])):
+        if not len(side):
+            raise InputError(f"no {name} photo is both readable and on one side only; add some")
     return split
 
 
