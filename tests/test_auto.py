@@ -47,6 +47,15 @@ def test_recurring_finds_a_small_object_and_not_the_banner():
     )
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_recurring_finds_unrelated_things_and_not_their_common_backdrop(seed):
+    rng, labels = np.random.default_rng(seed), KINDS * 6
+    pictures = [shape_picture(kind, rng) for kind in labels * 2]
+    model = foveate.Classifier(method="deep", filter="recurring", tokens=16).fit(pictures[:18], labels)
+    coloured = [(model.attend(p).mask, np.ptp(np.asarray(p), axis=2) > 100) for p in pictures[18:]]
+    assert np.mean([mask[shape].mean() for mask, shape in coloured]) > 0.7
+
+
 def test_several_objects_are_kept_and_a_speck_is_not():
     scores = np.zeros((12, 12), np.float32)
     scores[1:4, 1:4] = scores[7:10, 8:11] = scores[10, 1] = 1

@@ -20,6 +20,8 @@ _COMMONNESS_PENALTY = 0.7
 _ATTENTION_BONUS = 0.05
 # If the most attended tokens recur this well beside the seeds, they are parts of one large object.
 _ONE_OBJECT = 0.7
+# Of an object's seeds, at least this share are among the most attended tokens.
+_NOTICED_SHARE = 0.5
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,7 +31,7 @@ class Glance(FigureGround):
     name = "glance"
 
     def seeds(self, sample: Sample, rng: np.random.Generator) -> Seeds:
-        return Seeds([most_attended(given, _GLANCE_SHARE) for given in sample.attention], large=True)
+        return _main_subjects(sample)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,7 +39,8 @@ class Recurring(FigureGround):
     """The thing that recurs across the photos, however small.
 
     Its seeds are attended tokens that have a close match in most other photos, but not many
-    matches, as sky and walls do.
+    matches, as sky and walls do. If those draw little attention, all that recurs is a backdrop,
+    such as a table under unrelated things, and it takes `Glance`'s seeds.
     """
 
     name = "recurring"
@@ -58,10 +61,17 @@ class Recurring(FigureGround):
             typical.append(np.median(recurrence[: max(1, len(recurrence) // 2)]))
         sure = sorted(found, reverse=True)[: max(1, round(_SURE_SHARE * len(found)))]
         _, recurrence, photos, tokens = map(np.array, zip(*sure, strict=True))
+        subjects = _main_subjects(sample)
+        if np.mean([t in subjects.figure[p] for p, t in zip(photos, tokens, strict=True)]) < _NOTICED_SHARE:
+            return subjects
         return Seeds(
             [tokens[photos == photo] for photo in range(len(figure))],
             large=bool(np.median(typical) > _ONE_OBJECT * np.median(recurrence)),
         )
+
+
+def _main_subjects(sample: Sample) -> Seeds:
+    return Seeds([most_attended(given, _GLANCE_SHARE) for given in sample.attention], large=True)
 
 
 class _Matcher:
