@@ -15,7 +15,7 @@ from foveate.encoders.bovw import Bovw
 from foveate.encoders.scspm import max_pool
 from foveate.vision.patch_sift import patch_sift
 from foveate.vision.sparse import Coder, learn_atoms
-from foveate.vision.words import learn_words, nearest_words, to_bytes
+from foveate.vision.words import Vocabulary, learn_words, to_bytes
 
 seeds = st.integers(0, 99)
 
@@ -32,7 +32,7 @@ def test_assignment_equals_brute_force(count, word_count, seed):
     np.testing.assert_allclose(points, np.minimum(256 * floats, 127), atol=0.501)
     closeness = 2 * points.astype(float) @ words.T - (words.astype(float) ** 2).sum(axis=1)
     np.testing.assert_array_equal(
-        nearest_words(points, words), (closeness.argmax(axis=1), closeness.max(axis=1))
+        Vocabulary(words).nearest(points), (closeness.argmax(axis=1), closeness.max(axis=1))
     )
 
 
@@ -40,7 +40,7 @@ def test_k_means_ends_with_each_word_at_the_mean_of_its_descriptors():
     rng = np.random.default_rng(0)
     points = to_bytes(descriptors(6, rng))[np.arange(600) % 6] + rng.integers(0, 3, (600, 128), np.uint8)
     words = learn_words(np.minimum(points, 127), 4, rng)
-    nearest, _ = nearest_words(points, words)
+    nearest, _ = Vocabulary(words).nearest(points)
     np.testing.assert_allclose(words, [points[nearest == word].mean(axis=0) for word in range(4)], atol=1)
 
 

@@ -2,12 +2,14 @@
 
 import json
 import re
+import zlib
 from collections.abc import Callable
 from contextlib import closing
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from PIL import Image
 
 from foveate.arrays import at_most
@@ -26,6 +28,7 @@ from foveate.recipes.model_file import load_model
 from foveate.recipes.options import Options
 from foveate.report.pictures import overlay
 from foveate.vision.attention import Attention
+from foveate.vision.resampling import resize_nearest
 
 _KINDS = {"mask": ".png", "crop": ".jpg", "overlay": ".jpg"}
 _PHOTOS_TO_LEARN_FROM = 400
@@ -84,7 +87,8 @@ def _draw(photo: Photo, attend: Callable[[Photo], Attention], output: Path) -> d
     name = re.sub(r"[^\w-]", "_", source.stem)[:48].lstrip("-")
     name += f"-{short_hash(source)}"
     files = {kind: f"{kind}s/{name}{suffix}" for kind, suffix in _KINDS.items()}
-    _save(Image.fromarray(attention.mask).convert("L"), output / files["mask"], "PNG", compress_level=1)
+    mask = resize_nearest(attention.mask_grid * np.uint8(255), attention.size)
+    _save(Image.fromarray(mask), output / files["mask"], "PNG", compress_type=zlib.Z_RLE)
     _save(Image.fromarray(photo.read(box=attention.box)), output / files["crop"], "JPEG", quality=92)
     _save(overlay(photo, attention), output / files["overlay"], "JPEG", quality=85)
     return {"box": attention.box, **files, "fell_back": attention.fell_back}

@@ -1,6 +1,7 @@
 """What the encoders that count visual words share."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import ClassVar, Self
 
 from foveate.arrays import Array
@@ -11,7 +12,7 @@ from foveate.data.sampling import sample_descriptors
 from foveate.encoders.base import Attend, Encoder
 from foveate.filters.local import WORKING_PIXELS, Keypoints, keypoints_of
 from foveate.vision.attention import Attention
-from foveate.vision.words import SAMPLES_PER_WORD, learn_words, nearest_words
+from foveate.vision.words import SAMPLES_PER_WORD, Vocabulary, learn_words
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,7 +34,11 @@ class Words(Encoder):
     def words_in(self, photo: Photo, attention: Attention) -> tuple[Array, Array]:
         """The centre and the nearest word of each descriptor in the mask."""
         centres, descriptors = self._kept(photo, attention)
-        return centres, nearest_words(descriptors, self.learned["words"])[0]
+        return centres, self._vocabulary.nearest(descriptors)[0]
+
+    @cached_property
+    def _vocabulary(self) -> Vocabulary:
+        return Vocabulary(self.learned["words"])
 
     def _kept(self, photo: Photo, attention: Attention) -> Keypoints:
         centres, descriptors = keypoints_of(photo, self.step, self.size, self.blur, self.pixels)

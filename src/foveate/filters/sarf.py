@@ -5,6 +5,7 @@ A region is a mean shift segment, cut by the AutoBlur mask. The two filters diff
 
 from abc import abstractmethod
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -21,7 +22,7 @@ from foveate.vision.attention import Attention
 from foveate.vision.autoblur import SIGMAS
 from foveate.vision.resampling import pixels_at, resize_nearest
 from foveate.vision.sift import frame_centres
-from foveate.vision.words import SAMPLES_PER_WORD, learn_words, nearest_words
+from foveate.vision.words import SAMPLES_PER_WORD, Vocabulary, learn_words
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -88,7 +89,9 @@ class SarfKv(Sarf):
     def votes(self, photo: Photo, segments: Array, salient: Attention) -> tuple[Array, Array]:
         centres, descriptors = keypoints_of(photo, self.step, self.size, self.blur)
         _, inside = salient.at(centres, working_size(photo))
-        figure, ground = (
-            nearest_words(descriptors[inside], self.learned[n])[1] for n in ("figure", "ground")
-        )
+        figure, ground = (words.nearest(descriptors[inside])[1] for words in self._dictionaries)
         return pixels_at(segments, centres[inside]), np.where(figure > ground, 1.0, -1.0)
+
+    @cached_property
+    def _dictionaries(self) -> list[Vocabulary]:
+        return [Vocabulary(self.learned[name]) for name in ("figure", "ground")]

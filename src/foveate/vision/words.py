@@ -32,15 +32,24 @@ def to_bytes(descriptors: Array) -> Array:
     return _scale(descriptors.reshape(-1)).reshape(descriptors.shape)
 
 
-def nearest_words(descriptors: Array, words: Array) -> tuple[Array, Array]:
-    """Each descriptor's nearest of up to 8192 words, and its closeness: |x|^2 less the squared distance."""
-    session, columns = byte_products(), np.ascontiguousarray(words.T, np.int8)
-    offsets = np.arange(len(words))[::-1] - (np.square(words, dtype=np.int64).sum(axis=1) << _WORD_BITS)
-    offsets, best, rows = offsets.astype(np.int32), np.empty(len(descriptors), np.int32), _PAIRS // len(words)
-    for start in range(0, len(descriptors), rows):
-        (products,) = session.run(None, {"rows": descriptors[start : start + rows], "columns": columns})
-        _best_of_rows(products, offsets, best[start : start + rows])
-    return len(words) - 1 - (best & (2**_WORD_BITS - 1)), best >> _WORD_BITS
+class Vocabulary:
+    """Up to 8192 words, laid out once for many searches."""
+
+    def __init__(self, words: Array) -> None:
+        self._columns = np.ascontiguousarray(words.T, np.int8)
+        lengths = np.square(words, dtype=np.int64).sum(axis=1)
+        self._offsets = (np.arange(len(words))[::-1] - (lengths << _WORD_BITS)).astype(np.int32)
+
+    def nearest(self, descriptors: Array) -> tuple[Array, Array]:
+        """Each descriptor's nearest word, and its closeness: |x|^2 less the squared distance."""
+        session, count = byte_products(), len(self._offsets)
+        best, rows = np.empty(len(descriptors), np.int32), _PAIRS // count
+        for start in range(0, len(descriptors), rows):
+            (products,) = session.run(
+                None, {"rows": descriptors[start : start + rows], "columns": self._columns}
+            )
+            _best_of_rows(products, self._offsets, best[start : start + rows])
+        return count - 1 - (best & (2**_WORD_BITS - 1)), best >> _WORD_BITS
 
 
 def learn_words(descriptors: Array, count: int, rng: np.random.Generator, spread: Spread = map) -> Array:
@@ -51,7 +60,7 @@ def learn_words(descriptors: Array, count: int, rng: np.random.Generator, spread
     words = _spread_out(descriptors[at_most(_CANDIDATES_PER_WORD * count, total, rng)], count, rng)
     chunks = np.split(descriptors, range(_CHUNK, total, _CHUNK))
     for _ in range(_ROUNDS):
-        nearest = np.concatenate(list(spread(lambda chunk: nearest_words(chunk, words)[0], chunks)))
+        nearest = np.concatenate([found for found, _ in spread(Vocabulary(words).nearest, chunks)])
         sums = csc_array((np.ones(total, np.float32), nearest, np.arange(total + 1)), (count, total)) @ values
         sizes = np.bincount(nearest, minlength=count)
         words[:] = np.rint(sums / np.maximum(sizes, 1)[:, None])
@@ -65,7 +74,7 @@ def _spread_out(candidates: Array, count: int, rng: np.random.Generator) -> Arra
     distances, words = np.full(len(candidates), 2.0**30), []
     for _ in range(0, count, _STARTS_AT_ONCE):
         words.append(rng.choice(candidates, _STARTS_AT_ONCE, p=distances / distances.sum()))
-        np.minimum(distances, lengths - nearest_words(candidates, words[-1])[1] + 1e-3, out=distances)
+        np.minimum(distances, lengths - Vocabulary(words[-1]).nearest(candidates)[1] + 1e-3, out=distances)
     return np.concatenate(words)[:count]
 
 
