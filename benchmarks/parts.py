@@ -1,6 +1,6 @@
 """Time the parts of the first paper beside their originals, in CPU time on one thread.
 
-    python benchmarks/kernels.py saliency|sift|sparse|mean-shift PHOTO... [--edison-python PYTHON]
+    python benchmarks/parts.py saliency|sift|sparse|mean-shift PHOTO... [--edison-python PYTHON]
 
 sift needs VLFeat's C library, sparse needs spams-bin, and mean-shift needs a PYTHON that has
 pymeanshift. Compilation is not timed.
