@@ -82,6 +82,7 @@ def test_an_easy_task_gets_the_cheapest_recipe_and_no_other_is_tried():
     assert list(model.model_.summary.tried) == ["none/dinov2-144"]
 
 
+@pytest.mark.filterwarnings("ignore:the background alone")
 def test_with_no_object_to_find_auto_is_the_whole_photo():
     rng, views, labels = np.random.default_rng(0), [], []
     for label, scene in enumerate(shipped_backgrounds()):
@@ -89,7 +90,7 @@ def test_with_no_object_to_find_auto_is_the_whole_photo():
             views.append(scene.crop((x, y, x + 0.3 * scene.width, y + 0.3 * scene.height)))
             labels.append(label)
     auto, whole = (foveate.Classifier(filter=name).fit(views, labels) for name in ("auto", "none"))
-    assert auto.model_.views[0].filter.name == whole.model_.views[0].filter.name == "none"
+    assert auto.model_.recipe == whole.model_.recipe and auto.model_.views[0].filter.name == "none"
 
 
 def test_choosing_does_not_flatter_the_expected_accuracy():

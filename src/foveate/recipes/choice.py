@@ -24,9 +24,9 @@ _PRICE_OF_100_TOKENS, _PRICE_OF_VIEW = 0.001, 0.002
 _TRUST_IN_DEFAULT = 20
 # More tokens on the whole photo seldom cut its loss to less than this share.
 _WITHIN_REACH = 0.85
-# Attention cuts the loss to this share only where objects are small or backgrounds mislead.
+# Attention cuts the loss to this share only where objects are small or backgrounds mislead,
+# and the whole photo does so only where there is no object to single out.
 _FAR_AHEAD, _WORTH_REFINING = 0.65, 0.05
-_NO_OBJECT_GAP = 0.2
 _TOKENS_FOR_OTHER_WORK = 60
 _BOOTSTRAPS = 200
 
@@ -132,9 +132,9 @@ class _Contest:
         return {str(recipe): float(trial.right.mean()) for recipe, trial in self.trials.items()}
 
     def filters_lose_to(self, whole: Recipe) -> bool:
-        """Whether each filter, by itself, is far less accurate than the whole photo."""
-        alone = [trial.right.mean() for r, trial in self.trials.items() if len(r.views) == 1 and r != whole]
-        return bool(max(alone) < self.trials[whole].right.mean() - _NO_OBJECT_GAP)
+        """Whether the whole photo is far ahead of each filter by itself."""
+        alone = [self.loss(recipe) for recipe in self.trials if len(recipe.views) == 1 and recipe != whole]
+        return self.loss(whole) < _FAR_AHEAD * min(alone)
 
     def loss(self, recipe: Recipe) -> float:
         return float(self.trials[recipe].loss.mean())
