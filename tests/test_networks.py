@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from onnxruntime import InferenceSession
 from pictures import shape_picture
 
 import foveate
@@ -9,6 +10,7 @@ from foveate.arrays import unit_length
 from foveate.encoders.deep import Dinov2
 from foveate.networks.backbones import find_backbone
 from foveate.networks.dinov2 import look_at
+from foveate.networks.graph import Graph
 
 PIXELS = np.asarray(shape_picture("disc", np.random.default_rng(1), (196, 140)))
 
@@ -19,6 +21,16 @@ def test_int8_stays_close_to_float32(name):
     assert unit_length(rounded.summary) @ unit_length(exact.summary) > 0.99
     assert rounded.tokens.shape == (140, len(exact.summary))
     assert 0.5 < rounded.attention.sum() <= 1
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_weights_for_a_saturating_cpu_give_exact_sums_on_any(seed):
+    rng, graph = np.random.default_rng(seed), Graph(int8=True, saturating=True)
+    weight = rng.uniform(0.5, 1, (16, 64)).astype(np.float32) * rng.choice(np.float32([-1, 1]), (16, 1))
+    output = graph.linear("x", weight, np.zeros(16, np.float32))
+    session = InferenceSession(graph.serialise({"x": (np.float32, [1, 64])}, {"y": output}))
+    (found,) = session.run(None, {"x": np.ones((1, 64), np.float32)})
+    np.testing.assert_allclose(found[0], weight.sum(axis=1), rtol=0.005)
 
 
 def test_dropped_patches_never_reach_the_network():

@@ -12,14 +12,13 @@ _HEAD_WIDTH = 64
 _EPSILON = 1e-6
 
 
-def build(weights: Mapping[str, Array], *, int8: bool) -> tuple[bytes, dict[str, Array]]:
+def build(graph: Graph, weights: Mapping[str, Array]) -> tuple[bytes, dict[str, Array]]:
     """Return the graph, and the table of position embeddings that its caller resizes.
 
     Inputs: `patches` (1, n, 588) uint8, each row-major RGB, and their `positions` (1, n, width).
     Outputs: the final class token `summary`; the normalised `tokens` that enter the last block;
     and the class token's `attention` to each of them in that block, averaged over heads.
     """
-    graph = Graph(int8=int8)
     positions = weights["embeddings.position_embeddings"]
     width, side = positions.shape[2], math.isqrt(positions.shape[1])
     depth = sum(name.endswith("norm1.weight") for name in weights)

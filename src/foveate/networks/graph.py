@@ -22,8 +22,10 @@ Value = str | Array | list[int]
 
 
 class Graph:
-    def __init__(self, *, int8: bool) -> None:
-        self.int8 = int8
+    """With `saturating`, int8 weights are fit for x86 without VNNI; see `_quantise`."""
+
+    def __init__(self, *, int8: bool, saturating: bool = False) -> None:
+        self.int8, self._saturating = int8, saturating
         self._nodes: list[NodeProto] = []
         self._constants: list[TensorProto] = []
 
@@ -42,7 +44,7 @@ class Graph:
         """`x @ weight.T + bias`. In int8, all of `x` shares a scale, so `x` must be one photo's."""
         if exact or not self.int8:
             return self.op("Add", self.op("MatMul", x, weight.T), bias)
-        return self.op("DynamicQuantizeMatMul", x, *_quantise(weight), "", bias)
+        return self.op("DynamicQuantizeMatMul", x, *self._quantise(weight), "", bias)
 
     def linear_after_gelu(self, x: str, weight: Array, bias: Array) -> str:
         """As `linear`, with a scale for each token.
@@ -57,7 +59,7 @@ class Graph:
         steps = self.op("Max", steps, np.array([-gelu_minimum / zero], np.float32))
         flat = self.op("Reshape", steps, [-1])
         x = self.op("QuantizeLinear", x, flat, self.op("Expand", zero, self.op("Shape", flat)), axis=1)
-        integers, scales = _quantise(weight)
+        integers, scales = self._quantise(weight)
         y = self.op("MatMulIntegerToFloat", x, integers, np.array(1, np.float32), scales, zero)
         return self.op("Add", self.op("Mul", y, steps), bias)
 
@@ -79,6 +81,18 @@ class Graph:
         versions = [helper.make_opsetid("", 18), helper.make_opsetid(_MICROSOFT, 1)]
         return helper.make_model(graph, ir_version=9, opset_imports=versions).SerializeToString()
 
+    def _quantise(self, weight: Array) -> tuple[Array, Array]:
+        """Symmetric int8 weights, transposed, and the scale of each output.
+
+        Without VNNI, x86 adds the products of two neighbouring weights in 16 bits. That is exact if
+        the two sum to at most 128, which costs a third of a bit and is a fifth faster than widening them.
+        """
+        bounded = [weight, weight[:, :-1:2] + weight[:, 1::2]] if self._saturating else [weight]
+        largest = np.max([np.maximum(values.max(axis=1), -values.min(axis=1)) for values in bounded], axis=0)
+        scales = np.maximum(largest, 1e-12) / 127
+        scaled = weight / scales[:, None]
+        return np.rint(scaled, out=scaled).astype(np.int8).T, scales
+
     def _name(self, value: Value) -> str:
         if isinstance(value, str):
             return value
@@ -94,10 +108,3 @@ def byte_product() -> bytes:
     return graph.serialise(
         inputs, {"product": graph.op("MatMulInteger", "rows", "columns")}, TensorProto.INT32
     )
-
-
-def _quantise(weight: Array) -> tuple[Array, Array]:
-    """Symmetric int8 weights, transposed, and the scale of each output."""
-    scales = np.maximum(np.maximum(weight.max(axis=1), -weight.min(axis=1)), 1e-12) / 127
-    scaled = weight / scales[:, None]
-    return np.rint(scaled, out=scaled).astype(np.int8).T, scales

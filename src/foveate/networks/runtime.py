@@ -47,22 +47,23 @@ def _byte_products_once() -> Any:
 
         return {"graph": np.frombuffer(byte_product(), np.uint8)}
 
-    return _session(_cached("byte-product", build)["graph"], unsigned_weights=False)
+    return _session(_cached("byte-product", build)["graph"])
 
 
 @cache
 def _open_once(backbone: Backbone, precision: str) -> Network:
-    tables = _cached(
-        f"{backbone.family}-{backbone.sha256[:16]}-{precision}", lambda: _build(backbone, precision)
-    )
-    # On x86 without VNNI, sums of unsigned times signed bytes saturate. Unsigned weights avoid that,
-    # but take 60% more time everywhere else, so they are used only where a test shows the need.
+    saturating = precision == "int8" and _products_saturate()
+    name = f"{backbone.family}-{backbone.sha256[:16]}-{precision}{'-saturating' * saturating}"
+    tables = _cached(name, lambda: _build(backbone, precision, saturating))
+    return Network(_session(tables.pop("graph")), tables)
+
+
+def _products_saturate() -> bool:
     largest = {"rows": np.full((1, 64), 255, np.uint8), "columns": np.full((64, 16), 127, np.int8)}
-    saturates = _byte_products_once().run(None, largest)[0].min() < 64 * 255 * 127
-    return Network(_session(tables.pop("graph"), unsigned_weights=saturates), tables)
+    return bool(_byte_products_once().run(None, largest)[0].min() < 64 * 255 * 127)
 
 
-def _session(graph: Array, *, unsigned_weights: bool) -> Any:
+def _session(graph: Array) -> Any:
     import onnxruntime
 
     onnxruntime.disable_telemetry_events()  # in case the caller imported it before we could say so
@@ -70,7 +71,6 @@ def _session(graph: Array, *, unsigned_weights: bool) -> Any:
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     options.log_severity_level = 3
     options.enable_mem_pattern = False  # it would keep a plan for each number of patches
-    options.add_session_config_entry("session.x64quantprecision", str(int(unsigned_weights)))
     return onnxruntime.InferenceSession(graph.tobytes(), options, ["CPUExecutionProvider"])
 
 
@@ -85,10 +85,12 @@ def _cached(name: str, build: Callable[[], dict[str, Array]]) -> dict[str, Array
     return arrays
 
 
-def _build(backbone: Backbone, precision: str) -> dict[str, Array]:
+def _build(backbone: Backbone, precision: str, saturating: bool) -> dict[str, Array]:
     from safetensors.numpy import load_file
+
+    from foveate.networks.graph import Graph
 
     definition = import_module(f"foveate.networks.{backbone.family}_graph")
     weights = {name: np.asarray(array, np.float32) for name, array in load_file(backbone.weights()).items()}
-    graph, tables = definition.build(weights, int8=precision == "int8")
+    graph, tables = definition.build(Graph(int8=precision == "int8", saturating=saturating), weights)
     return {"graph": np.frombuffer(graph, np.uint8), **tables}

@@ -10,12 +10,11 @@ from foveate.networks.graph import PIXEL_OFFSET, PIXEL_SCALE, Graph
 _STAGES = ((0, 2), (5, 7), (10, 12, 14), (17, 19, 21), (24, 26, 28))
 
 
-def build(weights: Mapping[str, Array], *, int8: bool) -> tuple[bytes, dict[str, Array]]:
+def build(graph: Graph, weights: Mapping[str, Array]) -> tuple[bytes, dict[str, Array]]:
     """Return the graph from `pixels` (1, 224, 224, 3) uint8 to `fc1` (1, 4096), after its ReLU.
 
     Only fc1, which holds most of the weights, is ever int8.
     """
-    graph = Graph(int8=int8)
     x = graph.op("Add", graph.op("Mul", graph.op("Cast", "pixels", to=1), PIXEL_SCALE), PIXEL_OFFSET)
     x = graph.op("Transpose", x, perm=[0, 3, 1, 2])
     for stage in _STAGES:
