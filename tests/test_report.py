@@ -121,6 +121,7 @@ def test_a_hundred_classes_and_ten_thousand_photos_stay_small(opened, fitted, tm
     write_report(Findings(Path(), examples, [trial]), tmp_path / "report.html", "foveate", run)
     assert (tmp_path / "report.html").stat().st_size < 15e6
     page = opened(tmp_path / "report.html", 375)
+    assert "expect 0% to 2%" in page.inner_text("body")  # a narrow interval is rounded outward
     page.locator("#matrix button").last.click()
     assert "noise.png" in page.inner_text("#cell")
 

@@ -1,6 +1,7 @@
 """What a report is about, and its verdict in plain words."""
 
 from collections.abc import Mapping, Sequence
+from math import ceil, floor
 from pathlib import Path
 from typing import NamedTuple
 
@@ -75,7 +76,7 @@ def verdict(findings: Findings) -> tuple[str, list[str]]:
         headline = next(words for least, words in _GRADES if low >= least)
     sentences = [
         f"On photos that it had not learned from, it gave the right class {accuracy:.1%} of the time. "
-        f"On new photos like these, expect {low:.0%} to {high:.0%}. "
+        f"On new photos like these, expect {floor(100 * low)}% to {ceil(100 * high)}%. "
         f"Always answering the commonest class would give {guessing:.0%}."
     ]
     tested = sorted((c for c in confusion.by_class() if c["tests"]), key=lambda c: c["recall"])
