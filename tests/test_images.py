@@ -71,7 +71,6 @@ def test_large_turned_jpeg_is_read_small_in_the_upright_frame(tmp_path):
         ("RGB", "a.avif", {}),
         ("RGB", "a.heic", {}),
         ("RGB", "a.bmp", {}),
-        ("P", "a.gif", {}),
         ("CMYK", "a.jpg", {}),
         ("LAB", "a.tif", {}),
         ("RGB", "a.tif", {"save_all": True, "append_images": [Image.new("RGB", (96, 64))]}),
@@ -79,8 +78,14 @@ def test_large_turned_jpeg_is_read_small_in_the_upright_frame(tmp_path):
 )
 def test_formats_give_the_rgb_picture(tmp_path, mode, name, options):
     foveate.read_image(UPRIGHT)  # registers HEIC
-    (UPRIGHT.quantize() if mode == "P" else UPRIGHT.convert(mode)).save(tmp_path / name, **options)
+    UPRIGHT.convert(mode).save(tmp_path / name, **options)
     assert difference(foveate.read_image(tmp_path / name), UPRIGHT) < 7
+
+
+def test_a_gif_gives_exactly_its_palette_colours(tmp_path):
+    indexed = UPRIGHT.quantize()
+    indexed.save(tmp_path / "a.gif")
+    assert difference(foveate.read_image(tmp_path / "a.gif"), indexed.convert("RGB")) == 0
 
 
 @pytest.mark.parametrize(
