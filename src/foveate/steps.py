@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Self
 
 from foveate.arrays import Array
 from foveate.networks.backbones import Backbone
+from foveate.networks.runtime import PRECISIONS, open_network
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,6 +21,11 @@ class Step:
 
     name: ClassVar[str]
     learned: dict[str, Array] = field(default_factory=dict, repr=False, compare=False)
+
+    def prepare(self) -> None:
+        """Fetch and open any network now, so that one thread does it and Ctrl-C can stop it."""
+        if backbone := getattr(self, "backbone", None):
+            open_network(backbone, getattr(self, "precision", PRECISIONS[0]))
 
     def having_learned(self, **arrays: Array) -> Self:
         return replace(self, learned=arrays)

@@ -64,6 +64,7 @@ def own_split(examples: Examples, test_paths: set[str], *, trained: bool) -> Spl
 
 
 def score_model(model: Model, examples: Examples, run: Run) -> Trial:
+    model.prepare()
     probabilities = [answer.probabilities for answer in run.map(model.answer, examples.photos, "Testing")]
     return Trial(
         model, examples, Outcome(model.classes.astype(str), np.stack(probabilities), examples.labels)

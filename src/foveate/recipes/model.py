@@ -55,6 +55,11 @@ class Model:
     def recipe(self) -> Recipe:
         return Recipe(self.views, self.heads[0])
 
+    def prepare(self) -> None:
+        """Open the networks, before a pool of threads asks for them."""
+        for view in self.views:
+            view.prepare()
+
     def features(self, photo: Photo) -> Array:
         return np.concatenate([view.features(photo) for view in self.views])
 

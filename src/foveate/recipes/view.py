@@ -30,7 +30,12 @@ class View:
     filter: Filter
     encoder: Encoder
 
+    def prepare(self) -> None:
+        self.filter.prepare()
+        self.encoder.prepare()
+
     def fit(self, examples: Examples, run: Run) -> "View":
+        self.prepare()
         fitted = self.filter.fit(examples, run)
         return View(fitted, self.encoder.fit(examples, fitted.attend, run))
 
