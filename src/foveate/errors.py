@@ -22,6 +22,10 @@ class UnreadablePhotoError(InputError):
         return f"cannot read {self.name}: {self.cause}"
 
 
+class UnreachablePhotoError(UnreadablePhotoError):
+    """The file is missing or denied, or its drive failed. The photo may be whole, so try it again later."""
+
+
 class SettingError(FoveateError, ValueError):
     """An unknown or impossible setting."""
 

@@ -1,9 +1,7 @@
 """The one door through which every image enters: anything in, upright 8-bit RGB out."""
 
-import os
 import re
 import sys
-from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
@@ -11,11 +9,13 @@ import numpy as np
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from foveate.arrays import Array, Size
-from foveate.errors import InputError, UnreadablePhotoError
+from foveate.data.sources import Source as Source
+from foveate.data.sources import check_size, open_image, opened, reading, rereadable
+from foveate.data.sources import describe as describe
+from foveate.data.sources import reads_heic as reads_heic
+from foveate.data.sources import snapshot as snapshot
+from foveate.errors import InputError
 
-Source = str | os.PathLike[str] | Array | Image.Image
-
-MAX_PIXELS = 250_000_000
 HEIC_SUFFIXES = frozenset({".heic", ".heif", ".hif"})
 HEIC_ADVICE = "HEIC needs the heic extra: pip install pillow-heif"
 
@@ -27,14 +27,6 @@ _ROUNDING = 1e-5
 # If no high byte reaches this, 16 bits hold only 14 or fewer.
 _DIMMEST_16_BITS = 64
 
-if Image.MAX_IMAGE_PIXELS is not None:
-    Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
-
-with suppress(ImportError):
-    import pillow_heif
-
-    pillow_heif.register_heif_opener()
-
 
 class Decoded(NamedTuple):
     image: Image.Image
@@ -42,7 +34,7 @@ class Decoded(NamedTuple):
 
 
 def read_image(source: Source) -> Array:
-    """Return a path, PIL image or array as upright uint8 RGB of shape (height, width, 3).
+    """Return a path, bytes, binary file, PIL image or array as upright uint8 RGB of shape (height, width, 3).
 
     Arrays may be uint8, uint16 or float in [0, 1], and grey, RGB or RGBA.
     """
@@ -54,28 +46,27 @@ def read_image(source: Source) -> Array:
 
 def decode(source: Source, reduction: int = 1) -> Decoded:
     """Decode a source. A large JPEG comes back `reduction` (up to 8) times smaller, which is quicker."""
+    source = rereadable(source)
     if isinstance(source, np.ndarray):
         image = _from_array(source)
-        return Decoded(image, image.size)
-    if not isinstance(source, str | os.PathLike | Image.Image):
-        raise InputError(f"a photo is a path, an array or a PIL image, not {type(source).__name__}")
-    try:
-        if isinstance(source, Image.Image):
-            _check_size(source.size)
+    elif isinstance(source, Image.Image):
+        with reading(source):
+            check_size(source.size)
             image = _to_rgb(ImageOps.exif_transpose(source))
-            return Decoded(image, image.size)
-        return _from_file(Path(source), reduction)
-    except MemoryError:
-        raise
-    except Exception as error:  # Pillow's decoders raise many types on damaged files
-        raise UnreadablePhotoError(describe(source), _cause(source, error)) from error
+    else:
+        with opened(source) as file:
+            try:
+                return _from_file(file, reduction)
+            except UnidentifiedImageError as error:
+                raise ValueError(_why_unknown(file, describe(source))) from error
+    return Decoded(image, image.size)
 
 
 def check_array(array: Array) -> None:
     """Refuse an array that is not a picture."""
     if array.ndim not in (2, 3) or (array.ndim == 3 and not 1 <= array.shape[2] <= 4):
         raise InputError(f"an image array has shape (height, width[, 1 to 4 channels]), not {array.shape}")
-    _check_size((array.shape[1], array.shape[0]))
+    check_size((array.shape[1], array.shape[0]))
     if array.dtype.kind in "fb":
         if not -_ROUNDING <= array.min() <= array.max() <= 1 + _ROUNDING:
             found = "NaN" if np.isnan(array).any() else f"values from {array.min():g} to {array.max():g}"
@@ -84,28 +75,19 @@ def check_array(array: Array) -> None:
         raise InputError(f"an image array is uint8, uint16 or float in [0, 1], not {array.dtype}")
 
 
-def describe(source: Source) -> str:
-    return os.fspath(source) if isinstance(source, str | os.PathLike) else "an image in memory"
-
-
-def reads_heic() -> bool:
-    return "HEIF" in Image.OPEN
-
-
-def _from_file(path: Path, reduction: int) -> Decoded:
-    with path.open("rb") as file:
-        image = Image.open(file)
-        _check_size(image.size)
-        width, height = stored = image.size
-        if width * height > LARGE_PIXELS:
-            image.draft(None, (max(1, width // reduction), max(1, height // reduction)))
-        reduced = image.size != stored
-        deep = image.mode == "RGB" and re.search("RGBX?;16[BLN]", str(image.tile[:1]))
-        image.load()
-        turned = image.getexif().get(ExifTags.Base.Orientation) in (5, 6, 7, 8)
-        ImageOps.exif_transpose(image, in_place=True)
-        if deep and np.asarray(image).max() < _DIMMEST_16_BITS:
-            return decode(np.asarray(image, np.uint16) << 8 | _low_bytes(file))
+def _from_file(file: IO[bytes], reduction: int) -> Decoded:
+    image = open_image(file)
+    check_size(image.size)
+    width, height = stored = image.size
+    if width * height > LARGE_PIXELS:
+        image.draft(None, (max(1, width // reduction), max(1, height // reduction)))
+    reduced = image.size != stored
+    deep = image.mode == "RGB" and re.search("RGBX?;16[BLN]", str(getattr(image, "tile", [])[:1]))
+    image.load()
+    turned = image.getexif().get(ExifTags.Base.Orientation) in (5, 6, 7, 8)
+    ImageOps.exif_transpose(image, in_place=True)
+    if deep and np.asarray(image).max() < _DIMMEST_16_BITS:
+        return decode(np.asarray(image, np.uint16) << 8 | _low_bytes(file))
     full_size = ((height, width) if turned else stored) if reduced else image.size
     return Decoded(_to_rgb(image), full_size)
 
@@ -126,23 +108,13 @@ def _low_bytes(file: IO[bytes]) -> Array:
     return np.asarray(ImageOps.exif_transpose(image))
 
 
-def _cause(source: Source, error: Exception) -> str:
-    if isinstance(error, Image.DecompressionBombError):
-        return f"it is over the limit of {MAX_PIXELS // 10**6} megapixels"
-    if isinstance(error, UnidentifiedImageError):
-        path = Path(describe(source))
-        if path.stat().st_size == 0:
-            return "the file is empty"
-        if path.suffix.lower() in HEIC_SUFFIXES and not reads_heic():
-            return HEIC_ADVICE
-        return "it is not an image, or is a kind that Pillow cannot decode"
-    return getattr(error, "strerror", None) or str(error) or type(error).__name__
-
-
-def _check_size(size: Size) -> None:
-    if not 0 < size[0] * size[1] <= MAX_PIXELS:
-        limit = MAX_PIXELS // 10**6
-        raise InputError(f"a photo must have 1 pixel to {limit} megapixels, not {size[0]}x{size[1]}")
+def _why_unknown(file: IO[bytes], name: str) -> str:
+    file.seek(0)
+    if not file.read(1):
+        return "the file is empty"
+    if Path(name).suffix.lower() in HEIC_SUFFIXES and not reads_heic():
+        return HEIC_ADVICE
+    return "it is not an image, or is a kind that Pillow cannot decode"
 
 
 def _from_array(array: Array) -> Image.Image:

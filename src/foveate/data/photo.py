@@ -3,18 +3,16 @@
 import copy
 import hashlib
 import math
-import os
 from collections.abc import Callable
 from functools import cached_property
-from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
 from foveate.arrays import Array, Box, Size, fitted_to
-from foveate.data.images import Decoded, Source, decode, describe
+from foveate.data.images import Decoded, decode
+from foveate.data.sources import Source, opened, rereadable
 from foveate.data.store import Store, Work
-from foveate.errors import UnreadablePhotoError
 
 _REDUCTIONS = (8, 4, 2, 1)
 
@@ -23,7 +21,7 @@ class Photo:
     """One photo, used by one thread at a time. Sizes and boxes are in its upright, full-size frame."""
 
     def __init__(self, source: Source, store: Store | None = None) -> None:
-        self.source = source
+        self.source = rereadable(source)
         self._store = store
         self._decoded: dict[int, Decoded] = {}
         self._at_hand: dict[str, Work] = {}
@@ -37,15 +35,11 @@ class Photo:
     @cached_property
     def digest(self) -> str:
         """A hash of the content, whatever the file is called."""
-        if not isinstance(self.source, str | os.PathLike):
+        if isinstance(self.source, np.ndarray | Image.Image):
             image = self._decode(1).image
             return hashlib.sha256(repr(image.size).encode() + image.tobytes()).hexdigest()
-        try:
-            with Path(self.source).open("rb") as file:
-                return hashlib.file_digest(file, "sha256").hexdigest()
-        except (OSError, ValueError) as error:
-            cause = getattr(error, "strerror", None) or str(error)
-            raise UnreadablePhotoError(describe(self.source), cause) from error
+        with opened(self.source) as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
 
     def read(self, size: Size | None = None, box: Box | None = None) -> Array:
         """The uint8 RGB pixels of `box` (the whole photo by default), resized to `size` if given."""
