@@ -28,10 +28,11 @@ def test_a_killed_run_ends_with_each_photo_once(cli, quick_model, many_photos, t
 
 def test_an_earlier_file_stays_whole_until_its_successor_is(cli, quick_model, many_photos, tmp_path):
     file = tmp_path / "rows.jsonl"
-    file.write_text("earlier\n")
+    cli("predict", quick_model, many_photos / "000.jpg", "-o", file)
+    earlier = file.read_text()
     words = ("predict", quick_model, many_photos, "-o", file)
     kill_midway(words, successor_of(file))
-    assert file.read_text() == "earlier\n"
+    assert file.read_text() == earlier
     cli(*words, "--resume")
     assert len(json_lines(file.read_text())) == 400
     assert sorted(path.name for path in tmp_path.iterdir()) == ["rows.jsonl", "rows.jsonl.resume"]

@@ -76,11 +76,12 @@ def train(
     from foveate.cli.recipe import parse_recipes
     from foveate.cli.reporting import reporter
     from foveate.cli.train import run_train
+    from foveate.data.outputs import MODEL, REPORT, claim
 
     (options,) = parse_recipes([method], [filter], sigma, backbone, paper, settings)
     run = _run(seed, jobs, cache)
-    write = reporter(report, run, data, output)
-    write(run_train(data, output, options, group_by, run, with_baseline=bool(report)))
+    with claim(output, MODEL), claim(report, REPORT):
+        reporter(report, run)(run_train(data, output, options, group_by, run, with_baseline=bool(report)))
 
 
 @app.command()
@@ -135,20 +136,21 @@ def evaluate(
     from foveate.cli.evaluate import evaluate_model, evaluate_recipes, print_json, print_tables
     from foveate.cli.recipe import parse_recipes
     from foveate.cli.reporting import reporter
+    from foveate.data.outputs import REPORT, claim
 
     run = _run(seed, jobs, cache)
-    write = reporter(report, run, data, model or data)
-    if model:
-        if any((method, filter, sigma, backbone, paper, settings, repeats, train_size)):
-            raise SettingError("--model scores a model as it is; leave out the recipe and split options")
-        results, findings = evaluate_model(data, model, group_by, run)
-    else:
-        recipes = parse_recipes(method or ["auto"], filter or ["auto"], sigma, backbone, paper, settings)
-        results, findings = evaluate_recipes(
-            data, recipes, repeats, train_size, group_by, run, with_baseline=bool(report)
-        )
-    print_json(results) if as_json else print_tables(results)
-    write(findings)
+    with claim(report, REPORT):
+        if model:
+            if any((method, filter, sigma, backbone, paper, settings, repeats, train_size)):
+                raise SettingError("--model scores a model as it is; leave out the recipe and split options")
+            results, findings = evaluate_model(data, model, group_by, run)
+        else:
+            recipes = parse_recipes(method or ["auto"], filter or ["auto"], sigma, backbone, paper, settings)
+            results, findings = evaluate_recipes(
+                data, recipes, repeats, train_size, group_by, run, with_baseline=bool(report)
+            )
+        print_json(results) if as_json else print_tables(results)
+        reporter(report, run)(findings)
 
 
 @app.command()

@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from foveate.cli.console import note
-from foveate.cli.files import prepare_output
 from foveate.cli.inputs import InputPhotos
 from foveate.cli.parameters import RowFormat
 from foveate.cli.resume import Output
 from foveate.cli.rows import Rows
 from foveate.cli.sorting import REVIEW, Sorter
+from foveate.data import outputs
 from foveate.data.run import Run
 from foveate.errors import SettingError
 from foveate.recipes.model_file import checksum_of, load_model
@@ -32,6 +32,12 @@ class Wanted(NamedTuple):
 
 
 def run_predict(model_file: Path, inputs: list[str], wanted: Wanted, cluster: str | None, run: Run) -> None:
+    format = wanted.format or _FORMATS.get(wanted.file.suffix.lower() if wanted.file else "", RowFormat.TABLE)
+    with outputs.claim(wanted.file, getattr(outputs, format.name)):
+        _predict(model_file, inputs, wanted, cluster, run)
+
+
+def _predict(model_file: Path, inputs: list[str], wanted: Wanted, cluster: str | None, run: Run) -> None:
     if wanted.resume and not wanted.file:
         raise SettingError("--resume goes on with a file; name it with -o")
     if wanted.min_confidence is not None and not wanted.sort_into:
@@ -44,7 +50,6 @@ def run_predict(model_file: Path, inputs: list[str], wanted: Wanted, cluster: st
     rows = Rows(format, model.classes, wanted.top, terminal=not wanted.file and sys.stdout.isatty())
     output = sorter = None
     if wanted.file:
-        prepare_output(wanted.file, model_file, *map(Path, inputs))
         settings = {"model": checksum_of(model_file), "format": format, "top": wanted.top}
         output = Output(wanted.file, settings, resume=wanted.resume)
     if wanted.sort_into:

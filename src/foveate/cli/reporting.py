@@ -6,16 +6,13 @@ from collections.abc import Callable
 from pathlib import Path
 
 from foveate.cli.console import note
-from foveate.cli.files import prepare_output
 from foveate.data.run import Run
 from foveate.report.findings import Findings
 from foveate.report.page import write_report
 
 
-def reporter(path: Path | None, run: Run, *others: Path) -> Callable[[Findings], None]:
-    """Check the report's path before the work starts, and return what writes it afterwards."""
-    if path:
-        prepare_output(path, *others)
+def reporter(path: Path | None, run: Run) -> Callable[[Findings], None]:
+    """Return what writes the report, if one is wanted."""
 
     def write(findings: Findings) -> None:
         if path:

@@ -5,7 +5,6 @@ from pathlib import Path
 import numpy as np
 
 from foveate.cli.console import note, say
-from foveate.cli.files import prepare_output
 from foveate.data.dataset import read_dataset
 from foveate.data.examples import load_examples
 from foveate.data.run import Run
@@ -24,7 +23,6 @@ def run_train(
 ) -> Findings:
     dataset = read_dataset(data)
     check_labels(np.array([entry.label for entry in dataset.train]))
-    prepare_output(output, data)
     if dataset.test:
         note(f"Leaving the {len(dataset.test)} held-out photos of {data} for evaluate --model.")
     examples = load_examples(dataset.train, run, group_by, copies_together=not options.paper)

@@ -3,7 +3,6 @@
 import hashlib
 import os
 import secrets
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -22,7 +21,7 @@ def replacing(path: Path, *, durable: bool = True) -> Iterator[Path]:
         yield path
         return
     path = path.resolve()
-    partial = path.with_name(f".foveate-{secrets.token_hex(6)}.partial")
+    partial = _partial_in(path.parent)
     try:
         _create_like(partial, path)
         yield partial
@@ -71,6 +70,10 @@ def short_hash(text: str | Path) -> str:
     return hashlib.sha256(os.fsencode(text)).hexdigest()[:12]
 
 
+def _partial_in(folder: Path) -> Path:
+    return folder / f".foveate-{secrets.token_hex(6)}.partial"
+
+
 def _create_like(new: Path, earlier: Path) -> None:
     if earlier.exists():
         new.touch(mode=earlier.stat().st_mode & 0o777 | 0o600)
@@ -80,16 +83,8 @@ def prepare_folder(folder: Path) -> None:
     """Create an output folder, or refuse it before any work is done."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
+        # Not tempfile, which on Windows tries name after name in a folder that it may not write in.
+        (probe := _partial_in(folder)).touch()
+        probe.unlink()
     except OSError as error:
         raise InputError(f"cannot write in {folder}: {error.strerror}; choose another folder") from error
-
-
-def prepare_file(path: Path) -> None:
-    """Refuse an output file that could not be written, before any work is done."""
-    if path.is_dir():
-        raise InputError(f"{path} is a folder; give the name of a file to write")
-    if path.exists() and not os.access(path, os.W_OK):
-        raise InputError(f"{path} is read-only; choose another name")
-    if path.is_file() or not path.exists():
-        prepare_folder(path.resolve().parent)
