@@ -1,19 +1,16 @@
 """Which weights a backbone's name stands for, and where to get them."""
 
-import hashlib
 import json
-import logging
 import os
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 from foveate.errors import FoveateError, SettingError
+from foveate.networks.hub import LOCAL_COPIES, HubFile, sha256_of
 
 DEFAULT_BACKBONE = "dinov2-small"
 WEIGHTS_FILE = "model.safetensors"
-LOCAL_COPIES = "FOVEATE_WEIGHTS"
 
 
 class _Published(NamedTuple):
@@ -61,38 +58,15 @@ class Backbone:
             folders += [Path(copies) / Path(self.name).name, Path(copies)]
         files = [folder / WEIGHTS_FILE for folder in folders if (folder / WEIGHTS_FILE).is_file()]
         for file in files:
-            if _sha256(file) == self.sha256:
+            if sha256_of(file) == self.sha256:
                 return file
         if self.revision and self.name in PUBLISHED:
-            return self._from_hub(PUBLISHED[self.name].repository)
+            repository = PUBLISHED[self.name].repository
+            return HubFile(repository, self.revision, WEIGHTS_FILE, self.sha256).fetch(self.name)
         problem = "are not the ones that the model was trained with" if files else "are missing"
         raise FoveateError(
             f"the weights in {self.name} {problem}; set {LOCAL_COPIES} to a folder with a copy"
         )
-
-    def _from_hub(self, repository: str) -> Path:
-        import huggingface_hub as hub
-
-        file = hub.try_to_load_from_cache(repository, WEIGHTS_FILE, revision=self.revision)
-        if not isinstance(file, str):
-            logger = logging.getLogger("huggingface_hub")
-            level = logger.level
-            logger.setLevel(logging.ERROR)  # it would log each retry
-            try:
-                file = hub.hf_hub_download(repository, WEIGHTS_FILE, revision=self.revision)
-            except Exception as error:  # the type depends on the hub client's HTTP library
-                raise FoveateError(
-                    f"cannot download the weights of {self.name} from huggingface.co/{repository} "
-                    f"({type(error).__name__}); go online, or set {LOCAL_COPIES} to a folder that holds "
-                    f"{self.name}/{WEIGHTS_FILE}, or train with --method fisher, which needs none"
-                ) from error
-            finally:
-                logger.setLevel(level)
-        if _sha256(Path(file)) != self.sha256:
-            raise FoveateError(
-                f"the weights in {Path(file).resolve()} are damaged; delete them and try again"
-            )
-        return Path(file)
 
 
 def find_backbone(name: str | os.PathLike[str] = DEFAULT_BACKBONE) -> Backbone:
@@ -104,7 +78,7 @@ def find_backbone(name: str | os.PathLike[str] = DEFAULT_BACKBONE) -> Backbone:
     if not (folder / WEIGHTS_FILE).is_file():
         choices = ", ".join(PUBLISHED)
         raise SettingError(f"unknown backbone {str(name)!r}; use {choices}, or a folder with {WEIGHTS_FILE}")
-    return Backbone(str(folder), _family(folder), "", _sha256(folder / WEIGHTS_FILE))
+    return Backbone(str(folder), _family(folder), "", sha256_of(folder / WEIGHTS_FILE))
 
 
 def _family(folder: Path) -> str:
@@ -125,14 +99,3 @@ def _family(folder: Path) -> str:
     if plain and usual and config.get("hidden_size", 64) == 64 * config.get("num_attention_heads", 1):
         return "dinov2"
     raise FoveateError(f"{folder} holds neither DINOv2 (small to large, no registers) nor timm's VGG16")
-
-
-def _sha256(file: Path) -> str:
-    status = file.stat()
-    return _hash_once(file, status.st_size, status.st_mtime_ns)
-
-
-@cache
-def _hash_once(file: Path, *_version: int) -> str:
-    with file.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()
