@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Self
 
 from foveate.arrays import Array
 from foveate.networks.backbones import Backbone
-from foveate.networks.runtime import PRECISIONS, open_network
+from foveate.networks.runtime import PRECISIONS, graph_key, open_network
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,10 +22,20 @@ class Step:
     name: ClassVar[str]
     learned: dict[str, Array] = field(default_factory=dict, repr=False, compare=False)
 
+    def __init_subclass__(cls) -> None:
+        """`dataclass` would give each subclass an equality that ignores what was learned."""
+        cls.__eq__, cls.__hash__ = Step.__eq__, Step.__hash__  # type: ignore[method-assign]
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and other._digest == self._digest
+
+    def __hash__(self) -> int:
+        return hash(self._digest)
+
     def prepare(self) -> None:
         """Fetch and open any network now, so that one thread does it and Ctrl-C can stop it."""
-        if backbone := getattr(self, "backbone", None):
-            open_network(backbone, getattr(self, "precision", PRECISIONS[0]))
+        if self._network:
+            open_network(*self._network)
 
     def having_learned(self, **arrays: Array) -> Self:
         return replace(self, learned=arrays)
@@ -42,10 +52,21 @@ class Step:
             settings = settings | {"backbone": Backbone(**settings["backbone"])}
         return cls(**settings, learned=learned)
 
-    @cached_property
+    @property
     def key(self) -> str:
-        """A hash of everything that affects this step's results."""
-        digest = hashlib.sha256(json.dumps([self.name, self.settings()], sort_keys=True).encode())
+        """Names everything that affects this step's results on this machine."""
+        return f"{self._digest} {graph_key(*self._network)}" if self._network else self._digest
+
+    @property
+    def _network(self) -> tuple[Backbone, str] | None:
+        backbone = getattr(self, "backbone", None)
+        precision = getattr(self, "precision", PRECISIONS[0])
+        return (backbone, precision) if isinstance(backbone, Backbone) else None
+
+    @cached_property
+    def _digest(self) -> str:
+        described = [self.name, self.settings(), {n: (a.dtype.str, a.shape) for n, a in self.learned.items()}]
+        digest = hashlib.sha256(json.dumps(described, sort_keys=True, default=repr).encode())
         for name in sorted(self.learned):
             digest.update(self.learned[name].tobytes())
         return digest.hexdigest()

@@ -9,7 +9,7 @@ import numpy as np
 from foveate.arrays import Array, Size
 from foveate.data.photo import Photo
 from foveate.networks.backbones import Backbone
-from foveate.networks.runtime import open_network
+from foveate.networks.runtime import graph_key, open_network
 from foveate.vision.resampling import cubic_matrix, resize_separably
 
 PATCH = 14
@@ -61,7 +61,7 @@ def look_over(photo: Photo, backbone: Backbone, precision: str, tokens: int, *, 
             look.summary, look.tokens.reshape(rows, columns, -1), look.attention.reshape(rows, columns)
         )
 
-    return Look(*photo.remember(f"look {backbone.sha256} {precision} {tokens}", compute, keep=keep))
+    return Look(*photo.remember(f"look {graph_key(backbone, precision)} {tokens}", compute, keep=keep))
 
 
 @lru_cache(maxsize=128)

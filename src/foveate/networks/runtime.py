@@ -1,7 +1,10 @@
 """Building a backbone's graph once, keeping it on disk, and opening it in ONNX Runtime."""
 
+import hashlib
 import threading
+import time
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from importlib import import_module
 from pathlib import Path
@@ -15,9 +18,11 @@ from foveate.networks.backbones import Backbone
 
 PRECISIONS = ("int8", "float32")
 
-# Raise this when a graph's definition changes.
-_GRAPH_VERSION = 1
-_lock = threading.Lock()
+# Any change to this package may change a graph or its inputs, and so sets aside what was stored.
+_SOURCES = sorted(Path(__file__).parent.glob("*.py"))
+_VERSION = hashlib.sha256(b"".join(path.read_bytes() for path in _SOURCES)).hexdigest()[:12]
+_STALE_SECONDS = 30 * 24 * 3600
+_lock = threading.RLock()
 
 
 class Network(NamedTuple):
@@ -29,6 +34,11 @@ class Network(NamedTuple):
 def open_network(backbone: Backbone, precision: str) -> Network:
     with _lock:
         return _open_once(backbone, precision)
+
+
+def graph_key(backbone: Backbone, precision: str) -> str:
+    """Names all that a network's outputs depend on here: weights, rounding and foveate's own code."""
+    return f"{_name(backbone, precision)}.{_VERSION}"
 
 
 def byte_products() -> Any:
@@ -52,15 +62,18 @@ def _byte_products_once() -> Any:
 
 @cache
 def _open_once(backbone: Backbone, precision: str) -> Network:
-    saturating = precision == "int8" and _products_saturate()
-    name = f"{backbone.family}-{backbone.sha256[:16]}-{precision}{'-saturating' * saturating}"
-    tables = _cached(name, lambda: _build(backbone, precision, saturating))
+    tables = _cached(_name(backbone, precision), lambda: _build(backbone, precision))
     return Network(_session(tables.pop("graph")), tables)
 
 
-def _products_saturate() -> bool:
+def _name(backbone: Backbone, precision: str) -> str:
+    return f"{backbone.family}-{backbone.sha256[:16]}-{precision}{'-saturating' * _saturates(precision)}"
+
+
+@cache
+def _saturates(precision: str) -> bool:
     largest = {"rows": np.full((1, 64), 255, np.uint8), "columns": np.full((64, 16), 127, np.int8)}
-    return bool(_byte_products_once().run(None, largest)[0].min() < 64 * 255 * 127)
+    return precision == "int8" and bool(byte_products().run(None, largest)[0].min() < 64 * 255 * 127)
 
 
 def _session(graph: Array) -> Any:
@@ -78,19 +91,24 @@ def _cached(name: str, build: Callable[[], dict[str, Array]]) -> dict[str, Array
     """Building needs the weights and the onnx package, which is slow to import. Opening needs neither."""
     from huggingface_hub.constants import HF_ASSETS_CACHE
 
-    path = Path(HF_ASSETS_CACHE, "foveate", Path(f"{name}-v{_GRAPH_VERSION}.npz").name)
+    path = Path(HF_ASSETS_CACHE, "foveate", Path(f"{name}.{_VERSION}.npz").name)
     if (arrays := read_arrays(path)) is None:
         arrays = build()
         write_arrays(path, arrays)
+        with suppress(OSError):  # a recent graph may belong to another installed release
+            for other in path.parent.glob("*.npz"):
+                if _VERSION not in other.name and time.time() - other.stat().st_mtime > _STALE_SECONDS:
+                    other.unlink()
     return arrays
 
 
-def _build(backbone: Backbone, precision: str, saturating: bool) -> dict[str, Array]:
+def _build(backbone: Backbone, precision: str) -> dict[str, Array]:
     from safetensors.numpy import load_file
 
     from foveate.networks.graph import Graph
 
     definition = import_module(f"foveate.networks.{backbone.family}_graph")
     weights = {name: np.asarray(array, np.float32) for name, array in load_file(backbone.weights()).items()}
-    graph, tables = definition.build(Graph(int8=precision == "int8", saturating=saturating), weights)
+    builder = Graph(int8=precision == "int8", saturating=_saturates(precision))
+    graph, tables = definition.build(builder, weights)
     return {"graph": np.frombuffer(graph, np.uint8), **tables}
