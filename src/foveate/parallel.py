@@ -1,14 +1,11 @@
 """The one parallel map: ordered, streaming and bounded in memory."""
 
-import os
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import AbstractContextManager
 from typing import TypeVar
 
-from threadpoolctl import threadpool_limits
-
+from foveate.blas import serial_blas as serial_blas
 from foveate.errors import SettingError
 
 Item = TypeVar("Item")
@@ -20,18 +17,14 @@ _TASKS_PER_WORKER = 4
 
 
 def worker_count(n_jobs: int | None) -> int:
-    """None and -1 mean every core that this process may use, -2 all but one, and so on."""
+    """None and -1 mean every core that affinity and a container's quota allow, -2 all but one, and so on."""
     if n_jobs == 0:
         raise SettingError("the number of jobs cannot be 0; leave it out to use every core")
     if n_jobs is not None and n_jobs > 0:
         return n_jobs
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return max(1, cores + 1 + (n_jobs or -1))
+    from joblib import cpu_count
 
-
-def serial_blas() -> AbstractContextManager[object]:
-    """Keep BLAS to one thread: its pool would fight ours, and its sums vary with the thread count."""
-    return threadpool_limits(1, user_api="blas")
+    return max(1, cpu_count() + 1 + (n_jobs or -1))
 
 
 def parallel_map(function: Callable[[Item], Result], items: Iterable[Item], workers: int) -> Results[Result]:
@@ -39,8 +32,9 @@ def parallel_map(function: Callable[[Item], Result], items: Iterable[Item], work
 
     Threads are enough, since Pillow, ONNX Runtime, BLAS and our kernels all release the GIL.
     """
+    task = serial_blas()(function)
     with serial_blas(), ThreadPoolExecutor(workers) as pool:
-        yield from in_order(lambda item: pool.submit(function, item), items, workers)
+        yield from in_order(lambda item: pool.submit(task, item), items, workers)
 
 
 def in_order(

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sized
+from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -34,7 +35,8 @@ class Run:
         single_pass: bool = False,
     ) -> None:
         self.seed = seed
-        self.workers = worker_count(n_jobs)
+        if n_jobs is not None:
+            self.workers = worker_count(n_jobs)
         self._progress = progress
         self.cache = folder = None if cache is None else Path(cache).absolute()
         self._store: Store | None = None
@@ -42,6 +44,11 @@ class Run:
             self._store = Store(folder)
         elif folder:
             self._store = Store(folder, memory_bytes=0)
+
+    @cached_property
+    def workers(self) -> int:
+        """Cores are counted only if that is needed, since it takes an import."""
+        return worker_count(None)
 
     def spread(self, function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
         """Apply a function to chunks of work that are not photos, using every worker."""
