@@ -105,3 +105,17 @@ def test_a_worker_without_foveate_says_so(cli, address, worker, quick_model, sha
     (tmp_path / "foveate.py").write_text("raise ImportError")
     with worker(PYTHONPATH=str(tmp_path)):
         assert "lacks foveate" in cli("predict", quick_model, shapes, "--cluster", address, status=1).stderr
+
+
+@pytest.mark.filterwarnings("ignore:Mismatched versions")
+def test_a_worker_on_another_python_says_so(cli, address, worker, quick_model, shapes, tmp_path):
+    """The worker only reports another version, since one Python is all that is sure to be installed."""
+    (tmp_path / "sitecustomize.py").write_text(
+        "import distributed.versions as v\n"
+        "real = v.get_package_info\n"
+        "v.get_package_info = lambda names: real(names) | {'python': '3.9.1.final.0'}\n"
+    )
+    with worker(PYTHONPATH=str(tmp_path)), Client(address) as client:
+        client.wait_for_workers(1, timeout=60)
+        done = cli("predict", quick_model, shapes, "--cluster", address, status=1)
+    assert "runs Python 3.9; start it with Python 3.1" in done.stderr and done.stderr.count("\n") == 1

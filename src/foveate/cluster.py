@@ -3,6 +3,7 @@
 import logging
 import os
 import uuid
+import warnings
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import CancelledError
 from contextlib import suppress
@@ -10,7 +11,7 @@ from itertools import islice
 from typing import Any
 
 import foveate
-from foveate.errors import FoveateError
+from foveate.errors import FoveateError, warn
 from foveate.parallel import Item, Result, Results, in_order, serial_blas
 
 try:
@@ -29,12 +30,6 @@ class _Job(distributed.WorkerPlugin):  # type: ignore[misc]
     def __init__(self, function: Callable[[Any], Any]) -> None:
         self.function = function
 
-    def setup(self, worker: Any) -> None:
-        self._limits = serial_blas()
-
-    def teardown(self, worker: Any) -> None:
-        self._limits.__exit__(None, None, None)
-
 
 def cluster_map(
     function: Callable[[Item], Result], items: Iterable[Item], address: str, shared: Sequence[str] = ()
@@ -45,6 +40,7 @@ def cluster_map(
     batches = iter(lambda: list(islice(remaining, _BATCH)), [])
     with _connect(address) as client:
         try:
+            _check_versions(client)
             _check(client, shared)
             client.register_plugin(_Job(function), name=name)
             threads = sum(client.nthreads().values())
@@ -65,7 +61,8 @@ def cluster_map(
 
 def _connect(address: str) -> Any:
     try:
-        client = distributed.Client(address, timeout=_WAIT_SECONDS, set_as_default=False)
+        with warnings.catch_warnings(action="ignore", category=distributed.versions.VersionMismatchWarning):
+            client = distributed.Client(address, timeout=_WAIT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise FoveateError(
             f"no Dask scheduler answers at {address}; give the address that it printed"
@@ -76,6 +73,25 @@ def _connect(address: str) -> Any:
         client.close()
         raise FoveateError(f"the cluster has no workers; start some with: dask worker {address}") from error
     return client
+
+
+def _check_versions(client: Any) -> None:
+    """This sends no code: bytecode from another Python can crash whoever runs it."""
+    found = client.get_versions()
+    machines = {"the scheduler": found["scheduler"]} | {
+        f"the worker {worker}": versions for worker, versions in found["workers"].items()
+    }
+
+    def python(versions: Any) -> str:
+        return ".".join(versions["packages"]["python"].split(".")[:2])
+
+    ours = found["client"]
+    for who, theirs in machines.items():
+        if python(theirs) != python(ours):
+            raise FoveateError(f"{who} runs Python {python(theirs)}; start it with Python {python(ours)}")
+    dasks = {versions["packages"]["distributed"] for versions in (ours, *machines.values())}
+    if len(dasks) > 1:
+        warn(f"the machines have Dask {' and '.join(sorted(dasks))}; if the run fails, install one on all")
 
 
 def _check(client: Any, shared: Sequence[str]) -> None:
@@ -101,6 +117,7 @@ def _check(client: Any, shared: Sequence[str]) -> None:
 def _work(name: str, batch: list[Any]) -> list[Any]:
     worker = distributed.get_worker()
     try:
-        return [worker.plugins[name].function(item) for item in batch]
+        with serial_blas():
+            return [worker.plugins[name].function(item) for item in batch]
     except (FoveateError, OSError) as error:
         raise FoveateError(f"on the worker {worker.address}: {error}") from error
