@@ -1,6 +1,7 @@
 """Compiling hot loops with Numba, which is imported only when one of them runs."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cached_property, update_wrapper
 from typing import Any, TypeVar, cast
 
@@ -26,10 +27,12 @@ class _Kernel:
     def _compiled(self) -> Any:
         import numba
 
-        try:
-            return numba.njit(cache=True, **_OPTIONS)(self._function)
-        except RuntimeError:
-            return numba.njit(**_OPTIONS)(self._function)
+        from foveate.vision.kernel_cache import ForgivingCache
+
+        compiled = numba.njit(**_OPTIONS)(self._function)
+        with suppress(RuntimeError):  # no folder can be written
+            compiled._cache = ForgivingCache(self._function)
+        return compiled
 
     @property
     def _numba_type_(self) -> Any:
