@@ -3,21 +3,20 @@
 import os
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
 import numpy as np
-from PIL import Image
-from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, check_random_state, column_or_1d
+from sklearn.base import BaseEstimator, ClassifierMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.utils.validation import check_is_fitted, check_random_state
 
 from foveate.arrays import Array
+from foveate.data.columns import groups_in, labels_in, photos_in
 from foveate.data.examples import gather
 from foveate.data.images import Source
 from foveate.data.photo import Photo
 from foveate.data.run import Run
-from foveate.errors import InputError
 from foveate.parallel import serial_blas
 from foveate.recipes.background import check_background
 from foveate.recipes.model import Answer, Model
@@ -30,10 +29,10 @@ Result = TypeVar("Result")
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class Classifier(ClassifierMixin, TransformerMixin, BaseEstimator, Options):  # type: ignore[misc]
+class Classifier(ClassifierMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator, Options):  # type: ignore[misc]
     """Classify photos by the object in them.
 
-    Photos are paths, arrays or PIL images, of any sizes.
+    Photos are paths, bytes, binary files, arrays or PIL images, of any sizes.
 
     Parameters
     ----------
@@ -68,15 +67,13 @@ class Classifier(ClassifierMixin, TransformerMixin, BaseEstimator, Options):  # 
     n_jobs: int | None = None
     cache: str | os.PathLike[str] | None = None
 
+    __metadata_request__fit = {"groups": True}  # noqa: RUF012 (scikit-learn's way to ask by default)
+
     def fit(self, X: Iterable[Source], y: Any, groups: Any = None) -> Self:
         """Learn from photos `X` and their labels. Validation keeps photos of one group together."""
-        sources, labels = _as_list(X), column_or_1d(y, warn=True)
-        groupings = [] if groups is None else [column_or_1d(groups)]
-        for name, values in zip(("labels", "groups"), (labels, *groupings), strict=False):
-            if len(values) != len(sources):
-                raise InputError(f"there are {len(sources)} photos but {len(values)} {name}")
-        if labels.dtype.kind in "fO":
-            check_classification_targets(labels)
+        sources = list(photos_in(X))
+        labels = labels_in(y, len(sources))
+        groupings = [] if groups is None else [groups_in(groups, len(sources))]
         check_labels(labels)
         seed = self.random_state
         if not isinstance(seed, int | np.integer):
@@ -86,7 +83,14 @@ class Classifier(ClassifierMixin, TransformerMixin, BaseEstimator, Options):  # 
         examples = gather(photos, labels, run, *groupings, copies_together=not self.paper)
         check_background(examples, run)
         self.model_: Model = train(self, examples, run).model
+        (features,) = run.map(self.model_.features, photos[:1], "Describing photos")
+        self._n_features_out = len(features)
         return self
+
+    def fit_transform(self, X: Iterable[Source], y: Any, groups: Any = None) -> Array:
+        """`fit`, then `transform`. An iterator is read once."""
+        sources = list(photos_in(X))
+        return self.fit(sources, y, groups)._features(sources)
 
     @property
     def classes_(self) -> Array:
@@ -106,7 +110,7 @@ class Classifier(ClassifierMixin, TransformerMixin, BaseEstimator, Options):  # 
 
     def transform(self, X: Iterable[Source]) -> Array:
         """The features that the head sees, of shape (photos, features)."""
-        return np.array(self._each(self._model.features, X))
+        return self._features(X)
 
     def attend(self, photo: Source) -> Attention:
         """The pixels of one photo that this model uses."""
@@ -121,6 +125,8 @@ class Classifier(ClassifierMixin, TransformerMixin, BaseEstimator, Options):  # 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.string = tags.input_tags.one_d_array = tags.input_tags.three_d_array = True
+        tags.input_tags.two_d_array = False  # a matrix is one grey photo, and never rows of features
+        tags.transformer_tags.preserves_dtype = []
         return tags
 
     @property
@@ -128,12 +134,23 @@ class Classifier(ClassifierMixin, TransformerMixin, BaseEstimator, Options):  # 
         check_is_fitted(self, "model_")
         return self.model_
 
+    @cached_property
+    def _n_features_out(self) -> int:
+        """`fit` sets this. A model file does not record it, so a blank photo is measured."""
+        return self._features([np.zeros((64, 64), np.uint8)]).size
+
+    def _features(self, X: Iterable[Source]) -> Array:
+        rows = self._each(self._model.features, X)
+        return np.array(rows) if rows else np.empty((0, self._n_features_out), np.float32)
+
     def _answers(self, X: Iterable[Source]) -> list[Answer]:
         return self._each(self._model.answer, X)
 
     def _each(self, function: Callable[[Photo], Result], X: Iterable[Source]) -> list[Result]:
         run = Run(n_jobs=self.n_jobs, cache=self.cache, single_pass=True)
-        return list(run.map(function, map(run.photo, _as_iterable(X)), "Classifying"))
+        photos = map(run.photo, photos_in(X))
+        self._model.prepare()
+        return list(run.map(function, photos, "Classifying"))
 
 
 def load(path: str | os.PathLike[str]) -> Classifier:
@@ -142,18 +159,3 @@ def load(path: str | os.PathLike[str]) -> Classifier:
     classifier = Classifier(**model.options)
     classifier.model_ = model
     return classifier
-
-
-def _as_iterable(photos: Any) -> Iterable[Source]:
-    """One photo is refused: a path would be read letter by letter, and an image row by row."""
-    if getattr(photos, "ndim", 0) == 2 and photos.shape[1] == 1:  # one column of a table
-        return np.asarray(photos)[:, 0]
-    pixels = isinstance(photos, np.ndarray) and photos.dtype.kind in "uifb"
-    one_image = pixels and (photos.ndim == 2 or (photos.ndim == 3 and photos.shape[2] <= 4))
-    if one_image or isinstance(photos, str | os.PathLike | Image.Image):
-        raise InputError("expected a list of photos but got a single one; put it in a list")
-    return photos
-
-
-def _as_list(photos: Any) -> list[Source]:
-    return list(_as_iterable(photos))
