@@ -19,7 +19,8 @@ from foveate.data.dataset import read_dataset
 
 def splits_of(task, count, seed):
     folder, _, shots = task.partition(":")
-    train, test = read_dataset(Path(folder))
+    dataset = read_dataset(Path(folder))
+    train, test = dataset.train, dataset.test
     if test:
         return [(train, test)]
     rng, labels, splits = np.random.default_rng(seed), np.array([entry.label for entry in train]), []

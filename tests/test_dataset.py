@@ -1,11 +1,11 @@
 import unicodedata
-from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from pictures import smooth_picture
 from PIL import ExifTags, Image
+from trees import listed, touch
 
 from foveate.data import dataset
 from foveate.data.dataset import read_dataset
@@ -15,31 +15,22 @@ from foveate.data.spreadsheet import protect, unprotect
 from foveate.errors import FoveateWarning, InputError
 
 
-def touch(root, *names):
-    for name in names:
-        (root / name).parent.mkdir(parents=True, exist_ok=True)
-        (root / name).touch()
-
-
-def listed(entries, root):
-    return [(Path(entry.path).relative_to(root).as_posix(), entry.label) for entry in entries]
-
-
 def test_the_first_level_is_the_class_and_clutter_is_ignored(tmp_path):
     touch(tmp_path, "cat/a.JPG", "cat/trip/b.jfif", "dog/c.png", "dog/c.xmp", "dog/._c.png", "dog/Thumbs.db")
     touch(tmp_path, ".DS_Store", "__MACOSX/cat/a.jpg", ".ipynb_checkpoints/a.jpg", "notes.txt")
     (tmp_path / "cat/loop").symlink_to(tmp_path)
     (tmp_path / "dog/self").symlink_to(tmp_path / "dog/self")
-    found = listed(read_dataset(tmp_path).train, tmp_path)
+    with pytest.warns(FoveateWarning, match="leads nowhere"):
+        found = listed(read_dataset(tmp_path).train, tmp_path)
     assert found == [("cat/a.JPG", "cat"), ("cat/trip/b.jfif", "cat"), ("dog/c.png", "dog")]
 
 
 def test_split_folders_are_not_classes(tmp_path):
     touch(tmp_path, "train/a/1.jpg", "train/b/2.jpg", "val/a/3.jpg", "test/a/4.jpg")
     with pytest.warns(FoveateWarning, match="differ in these classes: b"):
-        train, test = read_dataset(tmp_path)
-    assert [entry.label for entry in train] == ["a", "b", "a"]
-    assert listed(test, tmp_path) == [("test/a/4.jpg", "a")]
+        found = read_dataset(tmp_path)
+    assert [entry.label for entry in found.train] == ["a", "b", "a"]
+    assert listed(found.test, tmp_path) == [("test/a/4.jpg", "a")]
 
 
 def test_a_class_may_be_called_train(tmp_path):
@@ -50,8 +41,8 @@ def test_a_class_may_be_called_train(tmp_path):
 def test_accents_match_however_they_are_stored(tmp_path):
     composed, apart = (unicodedata.normalize(form, "café") for form in ("NFC", "NFD"))
     touch(tmp_path, f"train/{composed}/1.jpg", f"test/{apart}/2.jpg")
-    train, test = read_dataset(tmp_path)
-    assert train[0].label == test[0].label
+    found = read_dataset(tmp_path)
+    assert found.train[0].label == found.test[0].label
 
 
 @pytest.mark.parametrize(
@@ -60,6 +51,7 @@ def test_accents_match_however_they_are_stored(tmp_path):
         "path,label\nx/1.jpg,NA\nx/2.jpg,007\n",
         "\ufeff Path ;LABEL\r\nx\\1.jpg;NA\r\n;\r\n\r\nx\\2.jpg; 007 \r\n",
         'My photos, 2024\n\nnote\tlabel\tpath\n"a\nb"\tNA\tx/1.jpg\n\t007\tx/2.jpg',
+        "Such as x/1.jpg\npath,label\nx/1.jpg,NA\npath,label\nx/2.jpg,007",
         'sep=,\r"path","label",,\r"x/1.jpg","NA",,\rx/2.jpg,007,,\r',
     ],
 )
@@ -79,7 +71,8 @@ def test_lists_as_spreadsheets_save_them(tmp_path, text):
         ("path,label\na.jpg,x".encode("utf-16"), "not UTF-8"),
         (b"a.jpg,cat", "no header"),
         (b"path,label,label\na.jpg,x,y", "two columns named label"),
-        (b"path,label\na.jpg,", "line 2 has no label"),
+        (b"file,cat,dog\na.jpg,1,0\nb.jpg,0,1\nc.jpg,?,0", "line 4 has '.' under cat"),
+        (b"path,label\n,cat", "line 2 has no path"),
         (b"path,label\na.jpg,gull, young", "line 2 has more cells"),
         (b'path,label\na.jpg,"cat\nb.jpg,dog', "quotes"),
     ],
