@@ -19,6 +19,9 @@ __all__ = ["MAX_CLASSES", "MAX_PHOTOS", "Choices", "Dataset", "read_dataset"]
 
 MAX_CLASSES = 1_000
 
+# Accents, joiners and a full stop. Names that differ only in these may or may not be one class.
+_SLIPS = re.compile(r"[\u0300-\u036f _]|(?<=[^\W\d])-(?=\w)|\.$")
+
 
 @dataclass(frozen=True)
 class Dataset:
@@ -62,9 +65,7 @@ def _merge_spellings(reading: Reading) -> None:
     spellings, alike = defaultdict(set), defaultdict(set)
     for name, label in labels.items():
         spellings[label].add(unicodedata.normalize("NFC", name))
-        alike[
-            re.sub(r"[\u0300-\u036f _]|(?<=\w)-(?=\w)", "", unicodedata.normalize("NFD", class_key(label)))
-        ].add(label)
+        alike[_SLIPS.sub("", unicodedata.normalize("NFD", class_key(label)))].add(label)
     for label, names in spellings.items():
         if len(names) > 1:
             reading.notes.append(f"Took {some(map(repr, names))} as one class, {label}.")

@@ -11,12 +11,12 @@ def tidy(name: str) -> str:
 
 
 def class_key(name: str) -> str:
-    """Equal for names that differ only in case, spacing, invisible marks, or how accents are stored.
+    """Equal for names that differ only in case, spacing, width, invisible marks, or how accents are stored.
 
     An accent itself tells names apart (pate, pâté), and so does punctuation (A+, A-).
     """
     visible = "".join(letter for letter in name if unicodedata.category(letter) != "Cf")
-    return tidy(unicodedata.normalize("NFD", visible).casefold())
+    return tidy(unicodedata.normalize("NFKD", visible).casefold())
 
 
 def merge_spellings(names: Iterable[str]) -> dict[str, str]:
