@@ -162,15 +162,12 @@ def test_a_photo_over_the_limit_is_refused_from_its_header(tmp_path, side):
 def test_real_format_samples(real_data):
     formats = real_data / "formats"
     for path in [*formats.glob("pngsuite/*.png"), *formats.glob("assorted/*")]:
-        if path.name != "rgb32f_color.tiff":  # Pillow has no decoder for it
-            pixels = foveate.read_image(path)
-            assert pixels.dtype == np.uint8 and pixels.shape[2] == 3
+        pixels = foveate.read_image(path)
+        assert pixels.dtype == np.uint8 and pixels.shape[2] == 3
     for path in formats.glob("assorted/hopper.*"):
         assert difference(foveate.read_image(path), foveate.read_image(formats / "assorted/hopper.png")) < 12
     for path in formats.glob("exif/*.jpg"):
         assert difference(foveate.read_image(path), foveate.read_image(formats / "exif/Portrait_1.jpg")) < 3
-    with pytest.raises(UnreadablePhotoError, match="kind that Pillow cannot decode"):
-        foveate.read_image(formats / "assorted/rgb32f_color.tiff")
     upright, turned, eight, ten = (
         foveate.read_image(formats / "assorted" / name)
         for name in ("kimono.avif", "kimono.rotate90.avif", "RGB_8__128x128.heif", "RGB_10__128x128.heif")

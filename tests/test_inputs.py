@@ -87,9 +87,9 @@ def test_a_48_megapixel_photo_is_decoded_only_as_large_as_needed(fitted, tmp_pat
     DISC.resize((8000, 6000)).save(tmp_path / "large.jpg")
     photo = foveate.Photo(tmp_path / "large.jpg")
     assert fitted.classes_[fitted.model_.answer(photo).scores.argmax()] == "disc"
-    assert max(decoded.image.width for decoded in photo._decoded.values()) == 1000
+    assert max(slot.value.image.width for slot in photo._decoded.values()) == 1000
     photo.read((200, 200), (4000, 3000, 4400, 3400))
-    assert max(decoded.image.width for decoded in photo._decoded.values()) == 4000
+    assert max(slot.value.image.width for slot in photo._decoded.values()) == 4000
 
 
 def test_without_the_heic_extra_a_command_stops_at_once(cli, shapes, tmp_path):

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from PIL import ExifTags, Image
 
-from foveate.data.sources import Source, open_image, opened, rereadable
+from foveate.data.sources import Source, exif_of, open_image, opened, rereadable
 
 _TAG = ExifTags.Base
 # Not DateTime, which is when the file was last edited.
@@ -55,11 +55,10 @@ def capture_of(source: Source) -> Capture:
     with suppress(Exception):
         source = rereadable(source)
         if isinstance(source, Image.Image):
-            return _from_exif(source.getexif())
+            return _from_exif(exif_of(source))
         if not isinstance(source, np.ndarray):
             with opened(source) as file:
-                # PNG's own method would decode the pixels, to look behind them.
-                return _from_exif(Image.Image.getexif(open_image(file)))
+                return _from_exif(exif_of(open_image(file)))
     return _UNKNOWN
 
 

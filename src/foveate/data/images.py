@@ -1,16 +1,22 @@
 """The one door through which every image enters: anything in, upright 8-bit RGB out."""
 
+import io
+import math
 import re
-import sys
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import IO, NamedTuple
 
 import numpy as np
-from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageFile, UnidentifiedImageError
 
 from foveate.arrays import Array, Size
+from foveate.data.budget import Reserve, Slot
+from foveate.data.depth import to_eight_bits
+from foveate.data.salvage import is_whole, without_metadata
 from foveate.data.sources import Source as Source
-from foveate.data.sources import check_size, open_image, opened, reading, rereadable
+from foveate.data.sources import check_size, exif_of, open_image, opened, reading, rereadable
 from foveate.data.sources import describe as describe
 from foveate.data.sources import reads_heic as reads_heic
 from foveate.data.sources import snapshot as snapshot
@@ -24,8 +30,18 @@ _BEHIND_ALPHA = (128, 128, 128)
 # A smaller JPEG is always decoded whole, which is cheap and gives exactly the pixels of its array.
 LARGE_PIXELS = 2_000_000
 _ROUNDING = 1e-5
-# If no high byte reaches this, 16 bits hold only 14 or fewer.
-_DIMMEST_16_BITS = 64
+_TIFF_STARTS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
+# The start of a codestream, whose first component has 9 to 16 bits.
+_DEEP_JPEG2000 = re.compile(rb"\xff\x4f\xff\x51.{38}[\x08-\x0f]", re.DOTALL)
+_TURNS = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
 
 
 class Decoded(NamedTuple):
@@ -41,25 +57,33 @@ def read_image(source: Source) -> Array:
     if isinstance(source, np.ndarray) and source.dtype == np.uint8 and source.shape[2:] == (3,):
         check_array(source)
         return source
-    return np.array(decode(source).image)
+    with Slot[Decoded]().using(lambda reserve: decode(source, 1, reserve)) as decoded:
+        return np.array(decoded.image)
 
 
-def decode(source: Source, reduction: int = 1) -> Decoded:
+def decode(source: Source, reduction: int = 1, reserve: Reserve = lambda pixels: None) -> Decoded:
     """Decode a source. A large JPEG comes back `reduction` (up to 8) times smaller, which is quicker."""
     source = rereadable(source)
     if isinstance(source, np.ndarray):
-        image = _from_array(source)
-    elif isinstance(source, Image.Image):
+        check_array(source)
+        reserve(math.prod(source.shape[:2]))
+        return _finished(_from_samples(source))
+    if isinstance(source, Image.Image):
         with reading(source):
             check_size(source.size)
-            image = _to_rgb(ImageOps.exif_transpose(source))
-    else:
-        with opened(source) as file:
-            try:
-                return _from_file(file, reduction)
-            except UnidentifiedImageError as error:
-                raise ValueError(_why_unknown(file, describe(source))) from error
-    return Decoded(image, image.size)
+            reserve(math.prod(source.size))
+            return _finished(source.copy(), _orientation(source))
+    with opened(source) as file:
+        try:
+            return _from_file(file, reduction, reserve)
+        except UnidentifiedImageError:
+            failure: Exception = ValueError(_why_unknown(file, describe(source)))
+        except (OSError, ValueError, SyntaxError) as error:
+            failure = error.with_traceback(None)  # which holds pixels
+        with suppress(OSError, ValueError, SyntaxError, IndexError):
+            if salvaged := _salvaged(file, reduction, reserve):
+                return salvaged
+        raise failure
 
 
 def check_array(array: Array) -> None:
@@ -75,37 +99,55 @@ def check_array(array: Array) -> None:
         raise InputError(f"an image array is uint8, uint16 or float in [0, 1], not {array.dtype}")
 
 
-def _from_file(file: IO[bytes], reduction: int) -> Decoded:
+def _from_file(file: IO[bytes], reduction: int, reserve: Reserve, exif: bytes = b"") -> Decoded:
+    if file.read(4) in _TIFF_STARTS:
+        from foveate.data.tiff import read_scientific
+
+        if scientific := read_scientific(file, reserve):
+            return _finished(scientific, _orientation(scientific))
     image = open_image(file)
-    check_size(image.size)
-    width, height = stored = image.size
-    if width * height > LARGE_PIXELS:
-        image.draft(None, (max(1, width // reduction), max(1, height // reduction)))
-    reduced = image.size != stored
-    deep = image.mode == "RGB" and re.search("RGBX?;16[BLN]", str(getattr(image, "tile", [])[:1]))
+    check_size(stored := image.size)
+    if exif:
+        image.info["exif"] = exif
+    # Only for JPEG is a draft the same picture. For HEIC it is the thumbnail.
+    if image.format in ("JPEG", "MPO") and math.prod(stored) > LARGE_PIXELS:
+        image.draft(None, (max(1, image.width // reduction), max(1, image.height // reduction)))
+    full_size = stored if image.size != stored else None
+    if image.mode in ("RGB", "RGBA") and (read_samples := _deep_decoder(image, file)):
+        reserve(3 * math.prod(stored))
+        orientation = _orientation(image)
+        file.seek(0)
+        return _finished(_from_samples(read_samples(file.read())), orientation)
+    reserve(math.prod(image.size))
     image.load()
-    turned = image.getexif().get(ExifTags.Base.Orientation) in (5, 6, 7, 8)
-    ImageOps.exif_transpose(image, in_place=True)
-    if deep and np.asarray(image).max() < _DIMMEST_16_BITS:
-        return decode(np.asarray(image, np.uint16) << 8 | _low_bytes(file))
-    full_size = ((height, width) if turned else stored) if reduced else image.size
-    return Decoded(_to_rgb(image), full_size)
+    return _finished(image, _orientation(image), full_size)
 
 
-def _low_bytes(file: IO[bytes]) -> Array:
-    """Pillow keeps the high bytes of 16-bit colour. With the byte order swapped, it keeps the low ones."""
+def _deep_decoder(image: ImageFile.ImageFile, file: IO[bytes]) -> Callable[[bytes], Array] | None:
+    """Of 16-bit colour, Pillow keeps only the high bytes."""
+    if image.format == "PPM" and (tile := image.tile[0]).codec_name == "ppm" and "65535" in str(tile.args):
+        shape = (image.height, image.width, 3)
+        return lambda content: np.frombuffer(content, ">u2", math.prod(shape), tile.offset).reshape(shape)
+    if image.format == "PNG" and ";16" in str(image.tile):
+        from imagecodecs import png_decode
 
-    def swapped(mode: str) -> str:
-        little = mode.endswith("L") or (mode.endswith("N") and sys.byteorder == "little")
-        return mode[:-1] + ("B" if little else "L")
+        return png_decode
+    if image.format == "JPEG2000":
+        file.seek(0)
+        if _DEEP_JPEG2000.search(file.read(2**16)):
+            from imagecodecs import jpeg2k_decode
 
-    image = Image.open(file)
-    for index, tile in enumerate(image.tile):
-        given: Any = tile.args
-        image.tile[index] = tile._replace(
-            args=swapped(given) if isinstance(given, str) else (swapped(given[0]), *given[1:])
-        )
-    return np.asarray(ImageOps.exif_transpose(image))
+            return jpeg2k_decode
+    return None
+
+
+def _salvaged(file: IO[bytes], reduction: int, reserve: Reserve) -> Decoded | None:
+    if not (bare := without_metadata(file)):
+        return None
+    content, exif = bare
+    check_size(size := open_image(io.BytesIO(content)).size)
+    reserve(2 * math.prod(size))
+    return _from_file(io.BytesIO(content), reduction, reserve, exif) if is_whole(content) else None
 
 
 def _why_unknown(file: IO[bytes], name: str) -> str:
@@ -114,35 +156,34 @@ def _why_unknown(file: IO[bytes], name: str) -> str:
         return "the file is empty"
     if Path(name).suffix.lower() in HEIC_SUFFIXES and not reads_heic():
         return HEIC_ADVICE
-    return "it is not an image, or is a kind that Pillow cannot decode"
+    return "it is not an image, or is in a format that foveate does not read"
 
 
-def _from_array(array: Array) -> Image.Image:
-    check_array(array)
-    if array.dtype != np.uint8:
-        array = _to_eight_bits(array)
-    return _to_rgb(Image.fromarray(array[..., 0] if array.shape[2:] == (1,) else array))
+def _orientation(image: Image.Image) -> int:
+    with suppress(Exception):  # damaged EXIF does the pixels no harm
+        return int(exif_of(image).get(ExifTags.Base.Orientation, 1))
+    return 1
 
 
-def _to_eight_bits(values: Array) -> Array:
-    """Scale by the fewest bits that hold the values: sensors store 10, 12 or 14 bits in 16."""
-    integral = values.dtype.kind in "ui"
-    values = np.nan_to_num(values.astype(np.float32), copy=False, posinf=0, neginf=0)
-    low, high = min(0.0, float(values.min())), float(values.max())
-    depths = (8, 10, 12, 14, 16) if integral else (1, 8, 10, 12, 14, 16)
-    white = next((2**bits - 1 for bits in depths if high < 2**bits - 0.99), high) if low == 0 else high
-    return np.rint(np.minimum((values - low) * (255 / max(white - low, 1e-30)), 255)).astype(np.uint8)
+def _from_samples(values: Array, alpha: Array | None = None) -> Image.Image:
+    """From grey or RGB samples of any type. A second or fourth channel is alpha."""
+    values = np.atleast_3d(values)
+    if values.shape[2] in (2, 4):
+        values, alpha = values[..., :-1], values[..., -1]
+    return to_eight_bits(values, alpha)
 
 
-def _to_rgb(image: Image.Image) -> Image.Image:
+def _finished(image: Image.Image, orientation: int = 1, full_size: Size | None = None) -> Decoded:
+    """Make an image upright, opaque RGB. `full_size` is that of the file, if the image is a draft."""
     if image.mode.startswith(("I", "F")):
         values, clear = np.asarray(image), image.info.get("transparency")
-        grey = _to_eight_bits(values if clear is None else np.where(values == clear, 0, values))
-        image = Image.fromarray(grey)
-        if clear is not None:
-            image.putalpha(Image.fromarray(values != clear))
+        image = _from_samples(values, None if clear is None else values != clear)
     if image.has_transparency_data:
-        layer = image.convert("RGBA")
+        layer = image if image.mode == "RGBA" else image.convert("RGBA")
         image = Image.new("RGB", image.size, _BEHIND_ALPHA)
         image.paste(layer, mask=layer)
-    return image if image.mode == "RGB" else image.convert("RGB")
+    if orientation in _TURNS:
+        image = image.transpose(_TURNS[orientation])
+        if full_size and orientation >= 5:
+            full_size = full_size[1], full_size[0]
+    return Decoded(image if image.mode == "RGB" else image.convert("RGB"), full_size or image.size)

@@ -3,13 +3,15 @@
 import copy
 import hashlib
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cached_property
 
 import numpy as np
 from PIL import Image
 
 from foveate.arrays import Array, Box, Size, fitted_to
+from foveate.data.budget import Slot
 from foveate.data.images import Decoded, decode
 from foveate.data.sources import Source, opened, rereadable
 from foveate.data.store import Store, Work
@@ -23,21 +25,26 @@ class Photo:
     def __init__(self, source: Source, store: Store | None = None) -> None:
         self.source = rereadable(source)
         self._store = store
-        self._decoded: dict[int, Decoded] = {}
+        self._decoded: dict[int, Slot[Decoded]] = {}
         self._at_hand: dict[str, Work] = {}
 
     @cached_property
     def size(self) -> Size:
         """Width and height. Raises `UnreadablePhotoError` unless the whole file decodes."""
-        (size,) = self.remember("size", lambda: (np.array(self._decode(_REDUCTIONS[0]).full_size),))
+
+        def compute() -> Work:
+            with self._pixels(_REDUCTIONS[0]) as decoded:
+                return (np.array(decoded.full_size),)
+
+        (size,) = self.remember("size", compute)
         return int(size[0]), int(size[1])
 
     @cached_property
     def digest(self) -> str:
         """A hash of the content, whatever the file is called."""
         if isinstance(self.source, np.ndarray | Image.Image):
-            image = self._decode(1).image
-            return hashlib.sha256(repr(image.size).encode() + image.tobytes()).hexdigest()
+            with self._pixels(1) as (image, _):
+                return hashlib.sha256(repr(image.size).encode() + image.tobytes()).hexdigest()
         with opened(self.source) as file:
             return hashlib.file_digest(file, "sha256").hexdigest()
 
@@ -47,16 +54,16 @@ class Photo:
         left, top, right, bottom = box or (0, 0, width, height)
         size = size or (right - left, bottom - top)
         shrink = min((right - left) / size[0], (bottom - top) / size[1])
-        image = self._decode(next((r for r in _REDUCTIONS if r <= shrink), 1)).image
-        if size == image.size and box in (None, (0, 0, width, height)):
-            return np.asarray(image)
-        region = (
-            left * image.width / width,
-            top * image.height / height,
-            right * image.width / width,
-            bottom * image.height / height,
-        )
-        return np.asarray(image.resize(size, Image.Resampling.BICUBIC, region, reducing_gap=2.0))
+        with self._pixels(next((r for r in _REDUCTIONS if r <= shrink), 1)) as (image, _):
+            if size == image.size and box in (None, (0, 0, width, height)):
+                return np.asarray(image)
+            region = (
+                left * image.width / width,
+                top * image.height / height,
+                right * image.width / width,
+                bottom * image.height / height,
+            )
+            return np.asarray(image.resize(size, Image.Resampling.BICUBIC, region, reducing_gap=2.0))
 
     def size_within(self, pixels: int) -> Size:
         """The photo's size, shrunk to about `pixels` pixels if it has more."""
@@ -84,9 +91,10 @@ class Photo:
         """Free the decoded pixels. The photo stays usable."""
         self._decoded, self._at_hand = {}, {}
 
-    def _decode(self, reduction: int) -> Decoded:
-        if reduction not in self._decoded:
-            decoded = self._decoded[reduction] = decode(self.source, reduction)
+    @contextmanager
+    def _pixels(self, reduction: int) -> Iterator[Decoded]:
+        slot = self._decoded.setdefault(reduction, Slot())
+        with slot.using(lambda reserve: decode(self.source, reduction, reserve)) as decoded:
             if reduction > 1 and decoded.image.size == decoded.full_size:  # it cannot be read any smaller
-                self._decoded = dict.fromkeys(_REDUCTIONS, decoded)
-        return self._decoded[reduction]
+                self._decoded = dict.fromkeys(_REDUCTIONS, slot)
+            yield decoded

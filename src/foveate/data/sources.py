@@ -2,6 +2,7 @@
 
 import errno
 import io
+import logging
 import os
 import stat
 from collections.abc import Iterator
@@ -10,7 +11,7 @@ from pathlib import Path
 from typing import IO
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageFile
 
 from foveate.arrays import Array, Size
 from foveate.errors import InputError, UnreachablePhotoError, UnreadablePhotoError
@@ -24,6 +25,10 @@ _FORMATS = ("JPEG", "PNG", "BMP", "GIF", "PPM", "TIFF", "WEBP", "AVIF", "HEIF", 
 
 if Image.MAX_IMAGE_PIXELS is not None:
     Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
+
+# Their remarks on files that they go on to read would otherwise reach the terminal.
+for _library in ("imagecodecs", "tifffile"):
+    logging.getLogger(_library).addHandler(logging.NullHandler())
 
 with suppress(ImportError):
     import pillow_heif
@@ -96,9 +101,14 @@ def opened(source: Encoded) -> Iterator[io.BufferedReader | io.BytesIO]:
             yield file
 
 
-def open_image(file: IO[bytes]) -> Image.Image:
+def open_image(file: IO[bytes]) -> ImageFile.ImageFile:
     """Read the header of a file in one of the documented formats."""
     return Image.open(file, formats=[name for name in _FORMATS if name != "HEIF" or reads_heic()])
+
+
+def exif_of(image: Image.Image) -> Image.Exif:
+    """Without decoding, which a PNG's own method does to look behind the pixels."""
+    return Image.Image.getexif(image)
 
 
 def check_size(size: Size) -> None:

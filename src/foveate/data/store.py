@@ -18,7 +18,7 @@ from foveate.data.files import prepare_folder, replacing
 Work = tuple[Array, ...]
 
 # Raise this when any stored computation changes its result.
-_VERSION = 1
+_VERSION = 2
 _MEMORY_BYTES = 512 * 2**20
 _OVERFLOW_BYTES = 4 * 2**30
 # An entry needs room for this many of its size, so that bulky work cannot crowd out small work.
