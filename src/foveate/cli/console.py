@@ -1,15 +1,30 @@
 """Talking to the terminal. Results go to standard output, and all else to standard error."""
 
+import errno
+import os
 import sys
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, TextIO
 
 from foveate.report.text import plain
 
 
 def say(text: str) -> None:
     """Print one line of a result."""
-    print(plain(text))
+    emit(plain(text) + "\n", sys.stdout)
+
+
+def emit(text: str, stream: TextIO) -> bool:
+    """Write at once. False if the reader, such as head, has just left; all further text then goes nowhere."""
+    try:
+        print(text, end="", file=stream, flush=True)
+    except OSError as error:
+        if error.errno not in (errno.EPIPE, errno.EINVAL):  # Windows gives the second
+            raise
+        with open(os.devnull, "wb") as nowhere:  # noqa: PTH123
+            os.dup2(nowhere.fileno(), stream.fileno())
+        return False
+    return True
 
 
 def note(text: str) -> None:
