@@ -13,6 +13,7 @@ from PIL import Image
 
 import foveate
 from foveate.cli.parameters import FILTER_HELP, METHOD_HELP
+from foveate.data.outputs import DEMO, MODEL, REPORT, claim
 from foveate.filters import FILTERS
 from foveate.recipes.methods import METHODS
 
@@ -71,6 +72,11 @@ def test_an_unreadable_photo_is_named_and_skipped(cli, shapes, tmp_path):
         ("predict MODEL DATA --resume -o rows.txt", 2, "--format csv"),
         ("predict MODEL DATA --min-confidence 0.5", 2, "--sort-into"),
         ("predict MODEL one --sort-into one", 1, "being classified"),
+        ("predict MODEL DATA -o rows.json", 2, ".csv or .jsonl"),
+        ("predict MODEL DATA unplugged", 1, "unplugged does not exist"),
+        ("predict MODEL DATA pipe.jpg", 1, "is a pipe"),
+        ("predict pipe.jpg DATA", 1, "no model file"),
+        ("train DATA -o m --report MODEL", 1, "not a report"),
         ("predict MODEL DATA --sort-into broken/sorted", 1, "cannot write"),
         ("train DATA -o m --report m", 1, "would replace"),
         ("evaluate DATA --report broken/report.html", 1, "cannot write"),
@@ -82,8 +88,9 @@ def test_an_unreadable_photo_is_named_and_skipped(cli, shapes, tmp_path):
 def test_a_mistake_gets_one_line(cli, shapes, model_file, tmp_path, words, status, cause):
     shutil.copytree(shapes / "disc", tmp_path / "one/disc")
     (tmp_path / "broken").write_text("hello")
+    os.mkfifo(tmp_path / "pipe.jpg")
     words = [{"DATA": shapes, "MODEL": model_file}.get(word, word) for word in words.split()]
-    done = cli(*words, status=status, cwd=tmp_path)
+    done = cli(*words, status=status, cwd=tmp_path, timeout=120)
     assert cause in done.stderr and done.stderr.count("\n") == 1 and not done.stdout
 
 
@@ -148,5 +155,8 @@ def test_the_demo_shows_what_attention_gains(cli, tmp_path):
     assert "synthetic" in output and with_ > without + 30
     assert Image.open(tmp_path / "where-it-looked.png").width > 1000
     assert "Attention helped here" in (tmp_path / "report.html").read_text()
+    for name, kind in {"report.html": REPORT, "beetles.foveate": MODEL, "SYNTHETIC.txt": DEMO}.items():
+        with claim(tmp_path / name, kind):  # as a second run does
+            pass
     (tmp_path / "SYNTHETIC.txt").unlink()
     assert "did not write" in cli("demo", "-o", tmp_path, status=1).stderr

@@ -18,6 +18,7 @@ from foveate.cli.inputs import InputPhotos
 from foveate.data.examples import load_examples
 from foveate.data.files import growing, prepare_folder, replacing, short_hash
 from foveate.data.lists import Entry
+from foveate.data.outputs import ATTENTION, claim
 from foveate.data.photo import Photo
 from foveate.data.run import Run
 from foveate.errors import SettingError, warn
@@ -46,22 +47,24 @@ def run_attend(
     folders = [output / f"{kind}s" for kind in _KINDS]
     chosen = load_model(model) if model else _named_filter(filter, sigma)
     photos = InputPhotos(inputs, skip=folders)
-    for folder in folders:
-        prepare_folder(folder)
-    if isinstance(chosen, Filter) and chosen.learns:
-        chosen = _fitted(chosen, photos, run)
     index, done = output / "attention.jsonl", 0
-    draw = partial(_draw, attend=chosen.attend, output=output.absolute())
-    with (
-        growing(index) as (_written, file),
-        closing(photos.map(draw, run, "Looking", cluster, writes_in=folders)) as rows,
-    ):
-        for path, row, _ in rows:
-            if row:
-                done += 1
-                print(json.dumps({"path": path} | row), file=file, flush=True)
-                if row["fell_back"]:
-                    warn(f"found no object in {path}, so the whole photo is used")
+    with claim(index, ATTENTION):
+        for folder in folders:
+            prepare_folder(folder)
+        learns = isinstance(chosen, Filter) and chosen.learns
+        if learns or not cluster:
+            chosen.prepare()
+        if isinstance(chosen, Filter) and learns:
+            chosen = _fitted(chosen, photos, run)
+        draw = partial(_draw, attend=chosen.attend, output=output.absolute())
+        outcomes = photos.map(draw, run, "Looking", cluster, writes_in=folders)
+        with growing(index) as file, closing(outcomes):
+            for path, _, row, _ in outcomes:
+                if row:
+                    done += 1
+                    print(json.dumps({"path": path} | row), file=file, flush=True)
+                    if row["fell_back"]:
+                        warn(f"found no object in {path}, so the whole photo is used")
     say(f"Wrote a mask, a crop and an overlay for {done} of {photos.count} photos; see {index}")
 
 
@@ -88,12 +91,12 @@ def _draw(photo: Photo, attend: Callable[[Photo], Attention], output: Path) -> d
     name += f"-{short_hash(source)}"
     files = {kind: f"{kind}s/{name}{suffix}" for kind, suffix in _KINDS.items()}
     mask = resize_nearest(attention.mask_grid * np.uint8(255), attention.size)
-    _save(Image.fromarray(mask), output / files["mask"], "PNG", compress_type=zlib.Z_RLE)
-    _save(Image.fromarray(photo.read(box=attention.box)), output / files["crop"], "JPEG", quality=92)
-    _save(overlay(photo, attention), output / files["overlay"], "JPEG", quality=85)
+    _save(Image.fromarray(mask), output / files["mask"], source, "PNG", compress_type=zlib.Z_RLE)
+    _save(Image.fromarray(photo.read(box=attention.box)), output / files["crop"], source, "JPEG", quality=92)
+    _save(overlay(photo, attention), output / files["overlay"], source, "JPEG", quality=85)
     return {"box": attention.box, **files, "fell_back": attention.fell_back}
 
 
-def _save(picture: Image.Image, path: Path, format: str, **options: int) -> None:
-    with replacing(path, durable=False) as unfinished:
+def _save(picture: Image.Image, path: Path, source: Path, format: str, **options: int) -> None:
+    with replacing(path, durable=False, like=source) as unfinished:
         picture.save(unfinished, format, **options)

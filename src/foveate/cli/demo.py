@@ -8,8 +8,8 @@ from foveate.cli.console import say
 from foveate.cli.reporting import reporter
 from foveate.data.dataset import Dataset
 from foveate.data.examples import load_examples
-from foveate.data.files import prepare_folder
 from foveate.data.lists import Entry
+from foveate.data.outputs import DEMO, MODEL, REPORT, claim
 from foveate.data.photo import Photo
 from foveate.data.run import Run
 from foveate.data.synthetic import KINDS, beetle_pictures, shipped_backgrounds
@@ -34,8 +34,12 @@ def run_demo(folder: Path, run: Run) -> None:
         (folder / n).exists() for n in ("train", "test", _MODEL, _SHEET, _REPORT)
     ):
         raise InputError(f"{folder} holds files that the demo did not write; choose another folder with -o")
-    prepare_folder(folder)
-    (folder / _MARKER).write_text(f"{_NOTICE}\n")
+    with claim(folder / _MARKER, DEMO), claim(folder / _MODEL, MODEL), claim(folder / _REPORT, REPORT):
+        (folder / _MARKER).write_text(f"{_NOTICE}\n")
+        _show(folder, run)
+
+
+def _show(folder: Path, run: Run) -> None:
     say(_NOTICE)
     dataset = _draw(folder, run)
     examples = load_examples(dataset.train + dataset.test, run)

@@ -1,23 +1,25 @@
 """foveate predict"""
 
-import os
 import sys
+from collections.abc import Iterable
 from contextlib import ExitStack, closing
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TextIO
 
-from foveate.cli.console import note
-from foveate.cli.inputs import InputPhotos
+from foveate.cli.console import emit
+from foveate.cli.inputs import InputPhotos, Outcome
 from foveate.cli.parameters import RowFormat
-from foveate.cli.resume import Output
-from foveate.cli.rows import Rows
-from foveate.cli.sorting import REVIEW, Sorter
+from foveate.cli.resume import Settings, row_file
+from foveate.cli.rows import Rows, Verdict, verdict_of
+from foveate.cli.sorting import sorting
 from foveate.data import outputs
+from foveate.data.files import is_descriptor, is_stream, open_text
 from foveate.data.run import Run
 from foveate.errors import SettingError
 from foveate.recipes.model_file import checksum_of, load_model
 
-_FORMATS = {".csv": RowFormat.CSV, ".jsonl": RowFormat.JSONL}
+_KINDS = {RowFormat.TABLE: outputs.TABLE, RowFormat.CSV: outputs.CSV, RowFormat.JSONL: outputs.JSONL}
 
 
 class Wanted(NamedTuple):
@@ -32,44 +34,46 @@ class Wanted(NamedTuple):
 
 
 def run_predict(model_file: Path, inputs: list[str], wanted: Wanted, cluster: str | None, run: Run) -> None:
-    format = wanted.format or _FORMATS.get(wanted.file.suffix.lower() if wanted.file else "", RowFormat.TABLE)
-    with outputs.claim(wanted.file, getattr(outputs, format.name)):
-        _predict(model_file, inputs, wanted, cluster, run)
-
-
-def _predict(model_file: Path, inputs: list[str], wanted: Wanted, cluster: str | None, run: Run) -> None:
-    if wanted.resume and not wanted.file:
-        raise SettingError("--resume goes on with a file; name it with -o")
+    file = wanted.file if wanted.file and not (is_stream(wanted.file) or is_descriptor(wanted.file)) else None
+    suffix = wanted.file.suffix.lower() if wanted.file else ""
+    format = wanted.format or next((f for f in _KINDS if suffix in _KINDS[f].suffixes), RowFormat.TABLE)
+    if wanted.resume and (not file or format == RowFormat.TABLE):
+        raise SettingError("--resume needs a file of CSV or JSON Lines; add -o FILE.csv, or --format csv")
     if wanted.min_confidence is not None and not wanted.sort_into:
         raise SettingError("--min-confidence sets photos apart when sorting; add --sort-into")
-    model, photos = (
-        load_model(model_file),
-        InputPhotos(inputs, skip=[wanted.sort_into] if wanted.sort_into else []),
-    )
-    format = wanted.format or _FORMATS.get(wanted.file.suffix.lower() if wanted.file else "", RowFormat.TABLE)
-    rows = Rows(format, model.classes, wanted.top, terminal=not wanted.file and sys.stdout.isatty())
-    output = sorter = None
-    if wanted.file:
-        settings = {"model": checksum_of(model_file), "format": format, "top": wanted.top}
-        output = Output(wanted.file, settings, resume=wanted.resume)
-    if wanted.sort_into:
-        sorter = Sorter(wanted.sort_into, model.classes.tolist(), wanted.min_confidence or 0, inputs)
-    header = "" if output and output.length else rows.header()
+    model, checksum = load_model(model_file), checksum_of(model_file)
     with ExitStack() as stack:
-        file = stack.enter_context(output.open()) if output else None
-        results = photos.map(model.answer, run, "Classifying", cluster, done=output.done if output else ())
-        for path, answer, error in stack.enter_context(closing(results)):
-            if sorter and answer:  # before its row, so that a resumed run misses no copy
-                sorter.sort(Path(path), answer)
-            try:  # the header is held back, so that a model that cannot run prints nothing
-                print(header + rows.line(path, answer, error), end="", file=file, flush=True)
-            except BrokenPipeError:  # the reader, such as head, has all that it wants
-                os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-                if not sorter:
-                    return
-            header = ""
-    if sorter and wanted.sort_into:
-        note(
-            f"Copied {sorter.counts['sorted']} photos into class folders, and {sorter.counts['unfamiliar']} "
-            f"unfamiliar and {sorter.counts['unsure']} unsure ones into {wanted.sort_into / REVIEW}"
-        )
+        stack.enter_context(outputs.claim(file, _KINDS[format]))
+        rows = Rows(format, model.classes, wanted.top, terminal=not file and sys.stdout.isatty())
+        photos = InputPhotos(inputs, skip=[wanted.sort_into] if wanted.sort_into else [])
+        output = sort = None
+        if file:
+            settings = Settings(checksum, format, wanted.top, str(wanted.sort_into or ""))
+            output = stack.enter_context(row_file(file, settings))
+            if wanted.resume:
+                output.resume(photos)
+        if wanted.sort_into:
+            sorter = sorting(wanted.sort_into, model.classes, checksum, wanted.min_confidence or 0, inputs)
+            sort = stack.enter_context(sorter)
+        if not cluster:
+            model.prepare()
+        judge = partial(verdict_of, model=model, top=wanted.top)
+        results = photos.map(judge, run, "Classifying", cluster, recall=output.recall if output else None)
+        outcomes: Iterable[Outcome[Verdict]] = stack.enter_context(closing(results))
+        if sort:
+            outcomes = map(sort, outcomes)
+        if output:
+            with output.writing(rows.header()) as write:
+                for outcome in outcomes:
+                    write(outcome, rows.line(outcome))
+        else:
+            stream = stack.enter_context(open_text(wanted.file)) if wanted.file else sys.stdout
+            _stream(rows, outcomes, stream, to_the_end=bool(sort))
+
+
+def _stream(rows: Rows, outcomes: Iterable[Outcome[Verdict]], stream: TextIO, *, to_the_end: bool) -> None:
+    header = rows.header()  # held back, so that a model that cannot run prints nothing
+    for outcome in outcomes:
+        if not emit(header + rows.line(outcome), stream) and not to_the_end:
+            return
+        header = ""

@@ -1,20 +1,42 @@
-"""The rows that predict writes, in each format."""
+"""The rows that predict writes, in each format, and what an earlier file's rows say."""
 
 import csv
 import io
 import json
-from typing import Any
+from collections.abc import Iterator
+from itertools import chain
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from foveate.arrays import Array
+from foveate.cli.inputs import Outcome
 from foveate.cli.parameters import RowFormat
-from foveate.data.spreadsheet import protect
-from foveate.recipes.model import Answer
+from foveate.data.files import short_hash
+from foveate.data.photo import Photo
+from foveate.data.spreadsheet import protect, unprotect
+from foveate.errors import InputError
+from foveate.recipes.model import Model
 from foveate.report.text import plain
 
 _FIELDS = ("path", "label", "confidence", "unfamiliar", "error")
 _WIDEST_LABEL = 40
+
+
+class Verdict(NamedTuple):
+    """All that the outputs need of an answer."""
+
+    classes: list[int]
+    """The best first."""
+    confidences: list[float]
+    unfamiliar: bool
+
+
+def verdict_of(photo: Photo, model: Model, top: int) -> Verdict:
+    answer = model.answer(photo)
+    order = np.argsort(-answer.scores, kind="stable")[:top]
+    return Verdict(order.tolist(), answer.probabilities[order].tolist(), bool(answer.unfamiliar))
 
 
 class Rows:
@@ -31,14 +53,11 @@ class Rows:
             return self._csv([*_FIELDS, *more])
         return f"{'label':{self._width}}  confidence  path\n" if self._format == RowFormat.TABLE else ""
 
-    def line(self, path: str, answer: Answer | None, error: str | None) -> str:
+    def line(self, outcome: Outcome[Verdict]) -> str:
+        path, _, answer, error = outcome
         best: list[tuple[Any, float | None]] = [(None, None)] * self._top
         if answer:
-            order = np.argsort(-answer.scores, kind="stable")[: self._top]
-            best = [
-                (self._classes[i], p)
-                for i, p in zip(order, answer.probabilities[order].tolist(), strict=True)
-            ]
+            best = [(self._classes[i], p) for i, p in zip(answer.classes, answer.confidences, strict=True)]
         cells = [path, *best[0], answer.unfamiliar if answer else None, error]
         if self._format == RowFormat.CSV:
             return self._csv(cells + [cell for pair in best[1:] for cell in pair])
@@ -63,3 +82,37 @@ class Rows:
         text = io.StringIO()
         csv.writer(text).writerow(map(written, cells))  # its default line end makes it quote both CR and LF
         return text.getvalue().removesuffix("\r\n") + "\n"
+
+
+def gist_of(line: str, format: RowFormat) -> str | None:
+    """What a row says, less its confidences: all that someone might correct. None for a photo's error."""
+    return _gist(next(csv.reader([line])) if format == RowFormat.CSV else line)[1]
+
+
+def gists_in(path: Path) -> Iterator[tuple[str, str | None]]:
+    """The photo and the gist of each row of a CSV or JSON Lines file, less a last one that was cut off."""
+    if not path.exists():
+        return
+    with path.open(encoding="utf-8", errors="surrogateescape", newline="") as file:
+        first = last = file.readline()
+        lines = (last := line for line in file)
+        try:
+            if first.startswith("{"):
+                yield from (_gist(line) for line in chain([first], lines) if line.strip())
+            elif first.startswith("path,"):
+                yield from (_gist(row) for row in csv.reader(lines, strict=True) if row)
+        except (ValueError, LookupError, TypeError, csv.Error) as error:
+            if file.read(1) or (last.endswith("\n") and not isinstance(error, csv.Error)):
+                raise InputError(
+                    f"{path} was changed after foveate wrote it; choose another output, or move it away"
+                ) from error
+
+
+def _gist(row: str | list[str]) -> tuple[str, str | None]:
+    if isinstance(row, str):
+        cells = dict(json.loads(row))
+    else:
+        cells = dict(zip(_FIELDS, map(unprotect, row[: len(_FIELDS)]), strict=True))
+    said = {name: cell for name, cell in cells.items() if name not in ("path", "confidence", "top")}
+    failed = cells["label"] in (None, "") and not cells["confidence"]
+    return str(cells["path"]), None if failed else short_hash(json.dumps(said))

@@ -1,56 +1,126 @@
 """predict --sort-into: copies of the photos, in a folder for each class."""
 
 import filecmp
+import hashlib
+import json
 import os
 import re
 import shutil
+import sqlite3
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
 from pathlib import Path
 
-from foveate.data.files import prepare_folder, replacing, short_hash
-from foveate.errors import InputError
-from foveate.recipes.model import Answer
+from foveate.arrays import Array
+from foveate.cli.console import note
+from foveate.cli.inputs import Outcome
+from foveate.cli.rows import Verdict
+from foveate.data.files import replacing, short_hash
+from foveate.data.folders import has_photo_suffix
+from foveate.data.outputs import SORTED, claim
+from foveate.errors import InputError, warn
 
 REVIEW = "_review"
+MARK = ".foveate-sorted"
 
 _LONGEST_NAME = 50
 _RESERVED = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
 
 
-class Sorter:
-    """Never moves, changes or replaces a file. Sorting the same photo again makes no second copy."""
-
-    def __init__(
-        self, folder: Path, classes: Sequence[object], min_confidence: float, inputs: Sequence[str]
-    ) -> None:
-        if any(Path(name).resolve() == folder.resolve() for name in inputs):
+@contextmanager
+def sorting(
+    folder: Path, classes: Array, model: str, min_confidence: float, inputs: Sequence[str]
+) -> Iterator[Callable[[Outcome[Verdict]], Outcome[Verdict]]]:
+    """Claim a folder, and yield what copies a photo into it. `model` is the model's checksum."""
+    names = folder_names([str(label) for label in classes.tolist()])
+    mark, settings = folder / MARK, json.dumps({"model": model, "min_confidence": float(min_confidence)})
+    # A folder without the mark may hold anything else too, such as the photos themselves.
+    places = [folder] if mark.exists() else [folder / name for name in (*names, REVIEW)]
+    roots = {place.resolve() for place in places}
+    for path in (Path(name).resolve() for name in inputs):
+        if path == folder.resolve() or roots.intersection((path, *path.parents)):
+            raise InputError(f"{folder} holds the photos being classified; sort into another folder")
+    with claim(mark, SORTED), closing(sqlite3.connect("")) as index:
+        copies = _Copies(places, index)
+        if copies.count and mark.exists() and mark.read_text() != settings:
             raise InputError(
-                f"{folder} is the folder being classified; sort into another, or into a subfolder"
+                f"{folder} was sorted with another model or --min-confidence, whose answers would be mixed "
+                "with these; sort into another folder"
             )
-        prepare_folder(folder)
-        self._folder, self._min_confidence = folder, min_confidence
-        self._names = folder_names([str(label) for label in classes])
-        self.counts: Counter[str] = Counter()
+        # The mark keeps a folder from being read as input, so it never goes on one of the user's own.
+        to_mark = mark.exists() or not any(_photos_in(folder))
+        counts: Counter[str] = Counter()
 
-    def sort(self, photo: Path, answer: Answer) -> None:
-        unsure = answer.probabilities.max() < self._min_confidence
-        kind = "unfamiliar" if answer.unfamiliar else "unsure" if unsure else "sorted"
-        folder = self._folder / (
-            self._names[answer.scores.argmax()] if kind == "sorted" else f"{REVIEW}/{kind}"
-        )
-        folder.mkdir(parents=True, exist_ok=True)
-        self.counts[kind] += 1
-        target = folder / photo.name
-        while os.path.lexists(target):
-            if _is_copy(target, photo):
-                return
-            tag = short_hash(f"{photo.absolute()} {target.name}")
-            target = folder / f"{photo.stem[:_LONGEST_NAME]}-{tag}{photo.suffix}"
-        with replacing(target, durable=False) as partial:
-            shutil.copyfile(photo, partial)
-            os.utime(partial, ns=(photo.stat().st_atime_ns, photo.stat().st_mtime_ns))
+        def sort(outcome: Outcome[Verdict]) -> Outcome[Verdict]:
+            if verdict := outcome.result:
+                if to_mark and not counts:
+                    with replacing(mark) as partial:
+                        partial.write_text(settings)
+                unsure = verdict.confidences[0] < min_confidence
+                kind = "unfamiliar" if verdict.unfamiliar else "unsure" if unsure else "sorted"
+                place = folder / (names[verdict.classes[0]] if kind == "sorted" else f"{REVIEW}/{kind}")
+                counts[kind if _copy(Path(outcome.path), place, copies) else "elsewhere"] += 1
+            return outcome
+
+        yield sort
+    note(
+        f"Copied {counts['sorted']} photos into class folders, and {counts['unfamiliar']} "
+        f"unfamiliar and {counts['unsure']} unsure ones into {folder / REVIEW}"
+    )
+    if counts["elsewhere"]:
+        warn(f"{counts['elsewhere']} photos were in {folder} already, under another answer, and stay there")
+
+
+class _Copies:
+    """The photos that some folders held at the start, by content. Only those of a wanted size are read."""
+
+    def __init__(self, folders: Sequence[Path], index: sqlite3.Connection) -> None:
+        self._index = index
+        index.execute("CREATE TABLE files (path, size, digest)")
+        files = ((os.fsencode(p), p.stat().st_size) for folder in folders for p in _photos_in(folder))
+        self.count = index.executemany("INSERT INTO files VALUES (?, ?, NULL)", files).rowcount
+        index.execute("CREATE INDEX by_content ON files (size, digest)")
+
+    def of(self, photo: Path) -> list[Path]:
+        size = photo.stat().st_size
+        if not self._index.execute("SELECT 1 FROM files WHERE size = ?", (size,)).fetchone():
+            return []
+        query = "SELECT rowid, path FROM files WHERE size = ? AND digest IS ?"
+        for row, path in self._index.execute(query, (size, None)).fetchall():
+            digest = _digest(Path(os.fsdecode(path)))
+            self._index.execute("UPDATE files SET digest = ? WHERE rowid = ?", (digest, row))
+        return [Path(os.fsdecode(path)) for _, path in self._index.execute(query, (size, _digest(photo)))]
+
+
+def _copy(photo: Path, place: Path, copies: _Copies) -> bool:
+    """See that `place` has a copy, unless another folder has one. No file is moved, changed or replaced."""
+    earlier, stem = copies.of(photo), photo.stem[:_LONGEST_NAME]
+    here = [copy for copy in earlier if place.exists() and copy.parent.samefile(place)]
+    if earlier and not here:
+        return False
+    if any(re.fullmatch(rf"{re.escape(stem)}-[0-9a-f]{{12}}", copy.stem) for copy in here):
+        return True
+    place.mkdir(parents=True, exist_ok=True)
+    target = place / photo.name
+    while os.path.lexists(target):
+        if target.is_file() and filecmp.cmp(target, photo, shallow=False):
+            return True
+        target = place / f"{stem}-{short_hash(f'{_digest(photo)} {target.name}')}{photo.suffix}"
+    with replacing(target, durable=False, like=photo) as partial:
+        shutil.copyfile(photo, partial)
+        os.utime(partial, ns=(photo.stat().st_atime_ns, photo.stat().st_mtime_ns))
+    return True
+
+
+def _photos_in(folder: Path) -> Iterator[Path]:
+    return (p for p in folder.rglob("[!.]*") if has_photo_suffix(p) and p.is_file())
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def folder_names(labels: list[str]) -> list[str]:
@@ -65,12 +135,3 @@ def folder_names(labels: list[str]) -> list[str]:
         as_it_is = name == label != "" and uses[key(label)] == 1 and not _RESERVED.fullmatch(name)
         names.append(name if as_it_is else f"{name.replace('.', '_')}-{short_hash(label)}")
     return names
-
-
-def _is_copy(target: Path, photo: Path) -> bool:
-    """Some file systems keep times only to two seconds."""
-    rounded = target.is_file() and target.stat().st_mtime % 1 == 0
-    alike = target.is_file() and abs(target.stat().st_mtime - photo.stat().st_mtime) <= (
-        2 if rounded else 1e-6
-    )
-    return alike and filecmp.cmp(target, photo, shallow=False)

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,10 +13,11 @@ from foveate.errors import InputError
 
 
 @contextmanager
-def replacing(path: Path, *, durable: bool = True) -> Iterator[Path]:
+def replacing(path: Path, *, durable: bool = True, like: Path | None = None) -> Iterator[Path]:
     """Yield a temporary path, which replaces `path` once the block has succeeded.
 
     `durable` also survives a power cut, at the price of waiting for the disk.
+    The file is no more public than the one that it is `like`, or else than the one that it replaces.
     """
     if is_stream(path):
         yield path
@@ -23,7 +25,7 @@ def replacing(path: Path, *, durable: bool = True) -> Iterator[Path]:
     path = path.resolve()
     partial = _partial_in(path.parent)
     try:
-        _create_like(partial, path)
+        create_like(partial, like or path)
         yield partial
         if durable:
             with partial.open("r+b") as file:
@@ -34,26 +36,30 @@ def replacing(path: Path, *, durable: bool = True) -> Iterator[Path]:
 
 
 @contextmanager
-def growing(path: Path, unfinished: Path | None = None) -> Iterator[tuple[Path, TextIO]]:
-    """Open a text file whose lines others may read as they come, or go on with an `unfinished` one.
+def growing(path: Path) -> Iterator[TextIO]:
+    """Open a text file whose lines others may read as they come.
 
     An earlier file stays whole: its successor grows beside it, and replaces it once the block has succeeded.
     """
-    target = unfinished or (successor_of(path) if path.is_file() and path.stat().st_size else path)
-    if not (unfinished or is_stream(path)):
-        successor_of(path).unlink(missing_ok=True)
-        _create_like(target, path)
+    target = successor_of(path) if path.is_file() and path.stat().st_size else path
+    successor_of(path).unlink(missing_ok=True)
+    create_like(target, path)
     try:
-        with target.open("a", encoding="utf-8", errors="surrogateescape", newline="") as file:
-            yield target, file
+        with open_text(target) as file:
+            yield file
             if target != path:
                 file.flush()
                 os.fsync(file.fileno())
         if target != path:
             target.replace(path.resolve())
     finally:
-        if not is_stream(path) and target.exists() and not target.stat().st_size:
+        if target.is_file() and not target.stat().st_size:
             target.unlink()
+
+
+def open_text(path: Path) -> TextIO:
+    """For appending, with paths written as the file system has them."""
+    return path.open("a", encoding="utf-8", errors="surrogateescape", newline="")
 
 
 def successor_of(path: Path) -> Path:
@@ -62,7 +68,12 @@ def successor_of(path: Path) -> Path:
 
 def is_stream(path: Path) -> bool:
     """A pipe or a device must not be swapped for a file."""
-    return path.exists() and not path.is_file()
+    return path.exists() and not path.is_file() and not path.is_dir()
+
+
+def is_descriptor(path: Path) -> bool:
+    """Such a name may lead to a file, but that is the shell's to replace or to add to."""
+    return bool(re.fullmatch(r"/dev/std(out|err)|/(dev|proc/[\w-]+)/fd/\d+", str(path)))
 
 
 def short_hash(text: str | Path) -> str:
@@ -74,9 +85,9 @@ def _partial_in(folder: Path) -> Path:
     return folder / f".foveate-{secrets.token_hex(6)}.partial"
 
 
-def _create_like(new: Path, earlier: Path) -> None:
+def create_like(new: Path, earlier: Path) -> None:
     if earlier.exists():
-        new.touch(mode=earlier.stat().st_mode & 0o777 | 0o600)
+        new.touch(mode=earlier.stat().st_mode & 0o666 | 0o600)
 
 
 def prepare_folder(folder: Path) -> None:

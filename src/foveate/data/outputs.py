@@ -21,6 +21,8 @@ class Kind(NamedTuple):
     """The usual one first. Any other may be used too, unless it promises another format."""
     signature: bytes
     """A pattern for how such a file begins, in every release."""
+    advice: str = ""
+    """For a name that promises another format."""
 
 
 _ROWS = rb"path,label,confidence,unfamiliar,error(,label_\d+,confidence_\d+)*\n|label +confidence  path\n"
@@ -28,7 +30,7 @@ _ROWS += rb'|\{"path": "[^\n]*", "label": [^\n]*, "confidence": [^\n]*, "unfamil
 
 MODEL = Kind("a model", (".foveate", ".safetensors"), rb'.{8}\{"__metadata__":\{"foveate"')
 REPORT = Kind("a report", (".html", ".htm"), rb"\s*<!doctype html>.*foveate report</title>")
-TABLE = Kind("a table of answers", (".txt",), _ROWS)
+TABLE = Kind("a table of answers", (".txt",), _ROWS, "name it .csv or .jsonl for those formats, or .txt")
 CSV = Kind("a CSV list of answers", (".csv",), _ROWS)
 JSONL = Kind("a JSON Lines list of answers", (".jsonl", ".ndjson"), _ROWS)
 JOURNAL = Kind("a record for --resume", (".resume",), rb'\s*\{"model": ')
@@ -50,14 +52,11 @@ _held: ContextVar[Mapping[Path, Kind]] = ContextVar("held", default=MappingProxy
 def claim(path: Path | None, kind: Kind) -> Iterator[None]:
     """Hold `path`, if one is given, for a file of this `kind`, or refuse it. Claims on one path may nest."""
     held = _held.get()
-    if path is None or held.get(path.resolve()) == kind:
+    if path is None or is_stream(path) or held.get(path.resolve()) == kind:
         yield
         return
     if path.is_dir():
         raise InputError(f"{path} is a folder; give the name of a file to write")
-    if is_stream(path):
-        yield
-        return
     if other := held.get(path.resolve()):
         raise InputError(f"{path} is named twice, so {kind.noun} would replace {other.noun}; choose another")
     with _locked(path):
@@ -77,7 +76,7 @@ def _locked(path: Path) -> Iterator[None]:
     prepare_folder(real.parent)
     lock_file = real.with_name(f".foveate-{short_hash(real.name.casefold())}.lock")
     try:
-        lock = FileLock(lock_file).acquire(blocking=False)
+        lock = FileLock(lock_file, mode=0o666).acquire(blocking=False)  # any user may take one that is left
     except Timeout as error:
         raise InputError(f"another run is writing {path}; wait for it, or choose another output") from error
     with lock:
@@ -108,4 +107,5 @@ def _check_earlier(path: Path, kind: Kind) -> None:
 def _check_suffix(path: Path, kind: Kind) -> None:
     suffix = path.suffix.lower()
     if suffix not in kind.suffixes and (_FORMATS.fullmatch(suffix) or has_photo_suffix(path)):
-        raise SettingError(f"{path} would hold {kind.noun}, not {suffix}; end its name in {kind.suffixes[0]}")
+        advice = kind.advice or f"end its name in {kind.suffixes[0]}"
+        raise SettingError(f"{path} would hold {kind.noun}, not {suffix}; {advice}")

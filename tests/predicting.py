@@ -1,0 +1,16 @@
+"""The predict command within the test's process, where something can happen at an exact row."""
+
+from foveate.cli.predict import Wanted, run_predict
+from foveate.data.run import Run
+
+
+def predict(model, *inputs, midway=lambda: None, after=8, **wanted):
+    def progress(results, title, total):
+        for index, result in enumerate(results):
+            if index == after:
+                midway()
+            yield result
+
+    wanted = Wanted(None, None, False, 1, None, None)._replace(**wanted)
+    run = Run(n_jobs=1, progress=progress, single_pass=True)
+    run_predict(model, list(map(str, inputs)), wanted, None, run)
