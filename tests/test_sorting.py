@@ -9,7 +9,8 @@ from pictures import smooth_picture
 from predicting import predict
 
 from foveate.cli.attend import run_attend
-from foveate.cli.sorting import MARK, REVIEW, folder_names
+from foveate.cli.sorting import folder_names
+from foveate.data.folders import REVIEW, SORTED_MARK
 from foveate.data.run import Run
 from foveate.errors import FoveateWarning, InputError
 
@@ -35,7 +36,10 @@ def test_photos_are_copied_once_and_nothing_is_replaced(cli, quick_model, shapes
 
 def test_unsure_photos_are_set_apart(cli, quick_model, shapes, tmp_path):
     cli("predict", quick_model, shapes / "disc", "--sort-into", tmp_path, "--min-confidence", 1)
-    assert sorted(contents(tmp_path)) == [MARK, *(f"{REVIEW}/unsure/{index}.jpg" for index in range(6))]
+    assert sorted(contents(tmp_path)) == [
+        SORTED_MARK,
+        *(f"{REVIEW}/unsure/{index}.jpg" for index in range(6)),
+    ]
 
 
 @pytest.fixture
@@ -51,7 +55,7 @@ def flat(shapes, tmp_path):
 def test_copies_of_the_folders_get_no_second_copy(quick_model, flat, tmp_path, marked):
     predict(quick_model, flat, sort_into=tmp_path / "sorted")
     if not marked:
-        (tmp_path / "sorted" / MARK).unlink()
+        (tmp_path / "sorted" / SORTED_MARK).unlink()
     before = contents(tmp_path / "sorted")
     for name in ("flat", "sorted"):
         shutil.copytree(tmp_path / name, tmp_path / f"{name}2", copy_function=shutil.copyfile)
@@ -76,7 +80,7 @@ def test_a_photo_that_lies_under_another_answer_stays_there(quick_model, shapes,
     (tmp_path / folder).mkdir(exist_ok=True)
     (tmp_path / "disc/0.jpg").rename(tmp_path / folder / "moved.jpg")
     if not marked:
-        (tmp_path / MARK).unlink()
+        (tmp_path / SORTED_MARK).unlink()
     before = contents(tmp_path)
     with pytest.warns(FoveateWarning, match="1 photos were in"):
         predict(quick_model, shapes, sort_into=tmp_path)
@@ -86,7 +90,9 @@ def test_a_photo_that_lies_under_another_answer_stays_there(quick_model, shapes,
 def test_a_folder_with_the_users_photos_is_not_marked(quick_model, shapes, tmp_path):
     shutil.copytree(shapes / "disc", tmp_path / "inbox")
     predict(quick_model, tmp_path / "inbox", sort_into=tmp_path)
-    assert contents(tmp_path / "disc") == contents(tmp_path / "inbox") and not (tmp_path / MARK).exists()
+    assert (
+        contents(tmp_path / "disc") == contents(tmp_path / "inbox") and not (tmp_path / SORTED_MARK).exists()
+    )
 
 
 def test_what_is_made_of_a_private_photo_is_private(quick_model, shapes, tmp_path):

@@ -18,12 +18,9 @@ from foveate.cli.console import note
 from foveate.cli.inputs import Outcome
 from foveate.cli.rows import Verdict
 from foveate.data.files import replacing, short_hash
-from foveate.data.folders import has_photo_suffix
+from foveate.data.folders import REVIEW, SORTED_MARK, has_photo_suffix
 from foveate.data.outputs import SORTED, claim
 from foveate.errors import InputError, warn
-
-REVIEW = "_review"
-MARK = ".foveate-sorted"
 
 _LONGEST_NAME = 50
 _RESERVED = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
@@ -35,7 +32,10 @@ def sorting(
 ) -> Iterator[Callable[[Outcome[Verdict]], Outcome[Verdict]]]:
     """Claim a folder, and yield what copies a photo into it. `model` is the model's checksum."""
     names = folder_names([str(label) for label in classes.tolist()])
-    mark, settings = folder / MARK, json.dumps({"model": model, "min_confidence": float(min_confidence)})
+    mark, settings = (
+        folder / SORTED_MARK,
+        json.dumps({"model": model, "min_confidence": float(min_confidence)}),
+    )
     # A folder without the mark may hold anything else too, such as the photos themselves.
     places = [folder] if mark.exists() else [folder / name for name in (*names, REVIEW)]
     roots = {place.resolve() for place in places}
