@@ -131,6 +131,19 @@ def test_a_lost_drive_leaves_the_earlier_file_and_is_retried(quick_model, inbox,
     assert file.read_bytes() == whole
 
 
+def test_a_link_to_an_unplugged_drive_costs_no_answers(quick_model, inbox, tmp_path):
+    (inbox / "grid").rename(tmp_path / "drive")
+    (inbox / "grid").symlink_to(tmp_path / "drive")
+    predict(quick_model, inbox, file=tmp_path / "rows.csv")
+    shutil.rmtree(tmp_path / "drive")
+    with pytest.raises(InputError, match="cannot reach"):
+        predict(quick_model, inbox, file=tmp_path / "rows.csv")
+    assert (tmp_path / "rows.csv").read_text().count("\n") == 19
+    (inbox / "grid").unlink()
+    predict(quick_model, inbox, file=tmp_path / "rows.csv")
+    assert (tmp_path / "rows.csv").read_text().count("\n") == 13
+
+
 def test_a_broken_link_is_skipped_unless_it_costs_an_answer_or_there_are_many(quick_model, inbox, tmp_path):
     file = tmp_path / "rows.jsonl"
     (inbox / "link.jpg").symlink_to(tmp_path / "drive/0.jpg")

@@ -9,7 +9,6 @@ from itertools import tee
 from pathlib import Path
 from typing import Generic, NamedTuple, TypeVar
 
-from foveate.data.files import is_stream
 from foveate.data.folders import count_readable_kinds, find_photos, has_photo_suffix
 from foveate.data.photo import Photo
 from foveate.data.run import Run
@@ -71,9 +70,6 @@ class InputPhotos:
         for name in missing:
             if len(missing) == len(inputs) or not has_photo_suffix(name):
                 raise InputError(f"{name} does not exist; give photos, or folders of them")
-        for name in inputs:
-            if is_stream(Path(name)):
-                raise InputError(f"{name} is a pipe or a device; save the photo as a file, and give that")
         self._inputs, self._skip = inputs, skip
         self._strays: set[str] = set()
         self.count = count_readable_kinds(map(self._note_if_stray, self))

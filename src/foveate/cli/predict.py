@@ -50,6 +50,7 @@ def run_predict(model_file: Path, inputs: list[str], wanted: Wanted, cluster: st
         if file:
             settings = Settings(checksum, format, wanted.top, str(wanted.sort_into or ""))
             output = stack.enter_context(row_file(file, settings))
+            output.check_reach(inputs)
             if wanted.resume:
                 output.resume(photos)
         if wanted.sort_into:

@@ -51,6 +51,16 @@ class RowFile:
         if any(self._has_answered(photo) for photo in self._foreign_rows()):
             raise self._changed()
 
+    def check_reach(self, inputs: Iterable[str]) -> None:
+        """Refuse to lose the answers for a folder that is now denied, or whose link broke."""
+        roots = {Path(os.fsdecode(_key(name))) for name in inputs}
+        parents = {os.path.dirname(path) for (path,) in self._index.execute("SELECT path FROM written")}  # noqa: PTH120
+        for parent in map(Path, map(os.fsdecode, parents if self._path.exists() else ())):
+            for folder in (parent, *parent.parents):
+                lost = os.path.lexists(folder) and not os.access(folder, os.R_OK)
+                if lost and roots.intersection(folder.parents):
+                    raise self._out_of_reach(folder)
+
     def resume(self, photos: Iterable[str]) -> None:
         """Let `recall` give the earlier answers, or refuse if they are another job's."""
         if not self._path.exists() or not self._path.stat().st_size:
@@ -88,10 +98,7 @@ class RowFile:
             def write(outcome: Outcome[Verdict], row: str) -> None:
                 nonlocal header, journal
                 if outcome.stamp is None and self._has_answered(outcome.path):
-                    raise InputError(
-                        f"cannot reach {outcome.path} ({outcome.error}), which {self._path} answers for; "
-                        "bring it back or take it out of INPUT, then add --resume"
-                    )
+                    raise self._out_of_reach(outcome.path)
                 if dropped and outcome.result and not self.recall(outcome.path, outcome.stamp):
                     raise InputError(f"the run that began {self._path} had --sort-into {dropped}; add that")
                 if not is_table:
@@ -162,6 +169,11 @@ class RowFile:
         for photo, gist in gists_in(self._path):
             if gist and not self._index.execute(query, (_key(photo), gist)).fetchone():
                 yield photo
+
+    def _out_of_reach(self, path: str | Path) -> InputError:
+        return InputError(
+            f"cannot reach {path}, which {self._path} answers for; bring it back, or take it out of INPUT"
+        )
 
     def _changed(self) -> InputError:
         return InputError(
