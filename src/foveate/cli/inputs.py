@@ -9,7 +9,7 @@ from itertools import tee
 from pathlib import Path
 from typing import Generic, NamedTuple, TypeVar
 
-from foveate.data.folders import count_readable_kinds, find_photos, has_photo_suffix
+from foveate.data.folders import count_readable_kinds, find_photos
 from foveate.data.photo import Photo
 from foveate.data.run import Run
 from foveate.errors import InputError, UnreachablePhotoError, UnreadablePhotoError, warn
@@ -66,10 +66,8 @@ class InputPhotos:
     """
 
     def __init__(self, inputs: Sequence[str], skip: Sequence[Path] = ()) -> None:
-        missing = [name for name in inputs if not os.path.exists(name)]  # noqa: PTH110 (raises for nothing)
-        for name in missing:
-            if len(missing) == len(inputs) or not has_photo_suffix(name):
-                raise InputError(f"{name} does not exist; give photos, or folders of them")
+        if not any(Path(name).exists() for name in inputs):
+            raise InputError(f"{inputs[0]} does not exist; give photos, or folders of them")
         self._inputs, self._skip = inputs, skip
         self._strays: set[str] = set()
         self.count = count_readable_kinds(map(self._note_if_stray, self))
