@@ -64,7 +64,7 @@ def test_copies_are_grouped_and_reported_under_two_labels():
     photos = [run.photo(picture) for picture in (scene(0), scene(1), ImageOps.mirror(scene(0)))]
     with pytest.warns(FoveateWarning, match=r"different labels.*\(a\).*\(b\)"):
         assert gather(photos, np.array(["a", "a", "b"]), run).groups.tolist() == [0, 1, 0]
-    assert gather(photos, np.array(["a", "a", "b"]), run, copies_together=False).groups.tolist() == [0, 1, 2]
+    assert gather(photos, np.array(["a", "a", "b"]), run, find_repeats=False).groups.tolist() == [0, 1, 2]
 
 
 @pytest.mark.filterwarnings("ignore:the same photo")

@@ -113,7 +113,7 @@ def test_a_hundred_classes_and_ten_thousand_photos_stay_small(opened, fitted, tm
         [run.photo(tmp_path / "noise.png") for _ in range(10_000)],
         classes.repeat(100),
         run,
-        copies_together=False,
+        find_repeats=False,
     )
     trial = Trial(
         fitted.model_, examples, Outcome(classes, rng.dirichlet([0.005] * 100, 10_000), examples.labels)

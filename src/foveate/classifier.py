@@ -80,7 +80,7 @@ class Classifier(ClassifierMixin, ClassNamePrefixFeaturesOutMixin, TransformerMi
             seed = check_random_state(seed).randint(2**31)
         run = Run(seed=int(seed), n_jobs=self.n_jobs, cache=self.cache)
         photos = [run.photo(source) for source in sources]
-        examples = gather(photos, labels, run, *groupings, copies_together=not self.paper)
+        examples = gather(photos, labels, run, *groupings, find_repeats=not self.paper)
         check_background(examples, run)
         self.model_: Model = train(self, examples, run).model
         (features,) = run.map(self.model_.features, photos[:1], "Describing photos")

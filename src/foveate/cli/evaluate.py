@@ -69,7 +69,7 @@ def evaluate_recipes(
     if dataset.test and (repeats or train_size):
         raise SettingError(f"{data} has its own test photos; leave out --repeats and --train-size")
     examples = load_examples(
-        dataset.train + dataset.test, run, group_by, copies_together=not recipes[0].paper
+        dataset.train + dataset.test, run, group_by, find_repeats=not recipes[0].paper
     )
     splits = _splits(dataset, examples, repeats, train_size, run)
     background = check_background(splits[0].train if dataset.test else examples, run)

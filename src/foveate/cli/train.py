@@ -25,7 +25,7 @@ def run_train(
     check_labels(np.array([entry.label for entry in dataset.train]))
     if dataset.test:
         note(f"Leaving the {len(dataset.test)} held-out photos of {data} for evaluate --model.")
-    examples = load_examples(dataset.train, run, group_by, copies_together=not options.paper)
+    examples = load_examples(dataset.train, run, group_by, find_repeats=not options.paper)
     background = check_background(examples, run)
     trained = train(options, examples, run)
     save_model(trained.model, output)

@@ -5,38 +5,80 @@ another small object on the same background, so each candidate is then compared 
 """
 
 from collections.abc import Iterator, Sequence
+from enum import StrEnum
 
 import numpy as np
 from PIL import Image
 
 from foveate.arrays import Array, unit_length
+from foveate.data.alignment import SIDE
+from foveate.data.capture import capture_of
 from foveate.data.photo import Photo
 from foveate.data.run import Run
 
-_SIDE, _FREQUENCIES = 96, 12
-_WAVES = np.cos(np.pi * np.outer(np.arange(_FREQUENCIES), np.arange(_SIDE) + 0.5) / _SIDE)
+_SIDE, _FREQUENCIES, _HASHED, _HASH_SLACK = 96, 12, 16, 8
+_WAVES = np.cos(np.pi * np.outer(np.arange(_HASHED), np.arange(SIDE) + 0.5) / SIDE)
 _LEAF, _TREES, _NEIGHBOURS = 1024, 4, 3
 _LEAST_COSINE = 0.93
 # In levels of 255: the greatest difference in overall tone, and one that no place is blamed for.
-_TONE, _FAINT = 20, 4.0
+_TONE, _FAINT = 20, 2.0
 # A place may differ by this many times what is usual in the pair, for its steepness.
 _USUAL_TIMES, _MOST_USUAL = 5.0, 0.35
 # It may also differ by these shares of its steepness; the second counts fully for a tiny copy.
 _AT_EDGES, _AT_RESIZED_EDGES = 0.1, 0.5
-_FLAT = 6.0
+_FLAT = 3.0
 # JPEG keeps colour less exactly than brightness.
 _CHANNEL_WEIGHTS = np.array([1, 0.5, 0.5], np.float32)[:, None, None]
 
 
-def sketch_of(photo: Photo) -> Array:
-    """The lowest frequencies of the photo's brightness, without the signs that a mirror would change."""
+class Likeness(StrEnum):
+    """What is known of photos that pass for copies. Pixels cannot tell a copy from a still scene shot twice."""
+
+    IDENTICAL = "identical files"
+    COPIES = "resized or mirrored copies"
+    SIMILAR = "similar frames (separate shots, or one saved again)"
+
+
+def miniature_of(photo: Photo) -> Array:
+    """The photo's brightness at half the size of its thumbnail: small enough to keep for every photo."""
 
     def compute() -> tuple[Array]:
-        spectrum = _WAVES @ thumbnail_of(photo)[0] @ _WAVES.T
-        spectrum[:, 1::2] = np.abs(spectrum[:, 1::2])
-        return (unit_length(spectrum.ravel()[1:].round(3)).astype(np.float32),)
+        return (np.asarray(Image.fromarray(thumbnail_of(photo)[0]).reduce(_SIDE // SIDE)),)
 
-    return photo.remember("sketch", compute)[0]
+    return photo.remember("miniature", compute)[0]
+
+
+def sketch_of(photo: Photo) -> Array:
+    """The lowest frequencies of the photo's brightness, without the signs that a mirror would change."""
+    spectrum = _spectrum(miniature_of(photo))[:_FREQUENCIES, :_FREQUENCIES]
+    spectrum[:, 1::2] = np.abs(spectrum[:, 1::2])
+    return unit_length(spectrum.ravel()[1:]).astype(np.float32)
+
+
+def perceptual_hash(photo: Photo, *, mirrored: bool = False) -> Array:
+    """The signs of 256 low frequencies, which survive resizing and compression."""
+    return np.packbits(_spectrum(miniature_of(photo)[:, :: -1 if mirrored else 1]) > 0).view("<u8")
+
+
+def is_among(photo: Photo, hashes: Array) -> bool:
+    """Whether any of some perceptual hashes is that of a copy of the photo."""
+    differences = (np.bitwise_count(hashes ^ perceptual_hash(photo, mirrored=m)) for m in (False, True))
+    return any((bits.sum(axis=1) <= _HASH_SLACK).any() for bits in differences)
+
+
+def likeness_of(copies: Sequence[Photo]) -> Likeness:
+    """The least that holds between the first of a set of copies and each of the others."""
+    first, *others = {photo.digest: photo.twin() for photo in copies}.values()
+
+    def is_edit(other: Photo) -> bool:
+        pause = abs(capture_of(first.source).time - capture_of(other.source).time)
+        grey, other_grey = miniature_of(first).astype(float), miniature_of(other)
+        mirrored = 2 * (grey - other_grey[:, ::-1]).std() < (grey - other_grey).std()
+        return bool(mirrored or first.size != other.size) and not pause > 0
+
+    if not others:
+        return Likeness.IDENTICAL
+    return Likeness.COPIES if all(map(is_edit, others)) else Likeness.SIMILAR
 
 
 def find_copies(photos: Sequence[Photo], run: Run) -> Array:
@@ -90,6 +132,10 @@ def thumbnail_of(photo: Photo) -> Array:
         return (np.ascontiguousarray(np.asarray(image).transpose(2, 0, 1)),)
 
     return photo.remember("thumbnail", compute)[0]
+
+
+def _spectrum(miniature: Array) -> Array:
+    return (_WAVES @ miniature @ _WAVES.T).round(3)
 
 
 def _smoothed(planes: Array) -> Array:

@@ -2,22 +2,23 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime
 from pathlib import Path
 
 import numpy as np
-from PIL import ExifTags, Image
 
-from foveate.arrays import Array
-from foveate.data.copies import find_copies, sketch_of
-from foveate.data.images import describe
+from foveate.arrays import Array, at_most
+from foveate.data.bursts import find_bursts
+from foveate.data.capture import capture_of
+from foveate.data.copies import find_copies, likeness_of, miniature_of
+from foveate.data.sources import describe
+from foveate.data.labels import class_key
 from foveate.data.lists import Entry
+from foveate.data.lookalikes import join_lookalikes
 from foveate.data.photo import Photo
 from foveate.data.run import Run
 from foveate.data.splits import join_groups, members_of
 from foveate.errors import InputError, UnreadablePhotoError, warn
 
-_BURST_SECONDS = 60
 _NAMED_CONFLICTS = 10
 
 
@@ -39,17 +40,28 @@ class Examples:
         photos = [self.photos[index] for index in indices]
         return Examples(photos, self.labels[indices], self.groups[indices], self.copies[indices])
 
+    def sample(self, count: int, rng: np.random.Generator) -> Sequence[Photo]:
+        """Up to `count` random photos, and one more of each class that those leave out."""
+        chosen = at_most(count, len(self), rng)
+        classes, first = np.unique(self.labels, return_index=True)
+        return self.take(np.union1d(chosen, first[~np.isin(classes, self.labels[chosen])])).photos
+
     def sets_of_copies(self) -> list[Array]:
         return [members for members in members_of(self.copies) if len(members) > 1]
 
 
 def gather(
-    photos: Sequence[Photo], labels: Array, run: Run, *groupings: Array, copies_together: bool = True
+    photos: Sequence[Photo], labels: Array, run: Run, *groupings: Array, find_repeats: bool = True
 ) -> Examples:
-    """Make examples in which, unless told otherwise, copies of one photo are grouped too."""
+    """Make examples in which, unless told otherwise, copies and repeat shots are grouped too."""
     alone = np.arange(len(photos))
     examples = Examples(photos, labels, join_groups(alone, *groupings), alone)
-    return with_copies_together(examples, run) if copies_together else examples
+    if not find_repeats:
+        return examples
+    examples = with_copies_together(examples, run)
+    bursts = find_bursts([capture_of(photo.source) for photo in photos], labels, cut_sittings=True)
+    groups = join_groups(examples.groups, bursts)
+    return replace(examples, groups=join_lookalikes(groups, photos, labels, run))
 
 
 def with_copies_together(examples: Examples, run: Run) -> Examples:
@@ -57,18 +69,16 @@ def with_copies_together(examples: Examples, run: Run) -> Examples:
     examples = replace(examples, groups=join_groups(examples.groups, copies), copies=copies)
     torn = [members for members in examples.sets_of_copies() if len(set(examples.labels[members])) > 1]
     for members in torn[:_NAMED_CONFLICTS]:
-        _, one_of_each = np.unique(examples.labels[members], return_index=True)
-        named = (
-            f"{describe(examples.photos[i].source)} ({examples.labels[i]})" for i in members[one_of_each]
-        )
-        warn(f"the same photo has different labels: {', '.join(named)}")
+        differing = examples.take(members[np.unique(examples.labels[members], return_index=True)[1]])
+        named = (f"{describe(p.source)} ({label})" for p, label in zip(differing.photos, differing.labels, strict=True))
+        warn(f"{likeness_of(differing.photos)} have different labels: {', '.join(named)}")
     if len(torn) > _NAMED_CONFLICTS:
-        warn(f"{len(torn)} photos in all have copies with different labels")
+        warn(f"{len(torn)} sets of photos in all look alike but have different labels")
     return examples
 
 
 def load_examples(
-    entries: Sequence[Entry], run: Run, group_by: str | None = None, *, copies_together: bool = True
+    entries: Sequence[Entry], run: Run, group_by: str | None = None, *, find_repeats: bool = True
 ) -> Examples:
     """Open the listed photos, and group them by "folder" or "time" if asked.
 
@@ -77,7 +87,7 @@ def load_examples(
 
     def error_of(photo: Photo) -> UnreadablePhotoError | None:
         try:
-            _ = sketch_of(photo) if copies_together else photo.size  # while its pixels are at hand
+            _ = miniature_of(photo)  # while its pixels are at hand
         except UnreadablePhotoError as error:
             return UnreadablePhotoError(error.name, error.cause)  # without the traceback, which holds pixels
         return None
@@ -93,38 +103,21 @@ def load_examples(
         warn(f"skipped {len(skipped)} of {len(photos)} photos")
     entries, photos = [entries[index] for index in kept], [photos[index] for index in kept]
     groupings = [np.array([f"={entry.group}" if entry.group else str(i) for i, entry in enumerate(entries)])]
+    labels = np.array([entry.label for entry in entries])
     if group_by == "folder":
         groupings.append(_folders(entries))
     elif group_by == "time":
-        groupings.append(_bursts(np.array(list(run.map(_time_taken, photos, "Reading times")))))
-    labels = np.array([entry.label for entry in entries])
-    return replace(gather(photos, labels, run, *groupings, copies_together=copies_together), skipped=skipped)
+        captures = [capture_of(photo.source) for photo in photos]
+        if undated := sum(np.isnan(capture.time) for capture in captures):
+            warn(f"{undated} of {len(photos)} photos have no capture time, so they are not grouped by time")
+        groupings.append(find_bursts(captures, labels, cut_sittings=False))
+    return replace(gather(photos, labels, run, *groupings, find_repeats=find_repeats), skipped=skipped)
 
 
 def _folders(entries: Sequence[Entry]) -> Array:
     """Photos in one subfolder form a group. A class's own folder does not."""
     parents = [Path(entry.path).parent for entry in entries]
-    own = [parent.name == entry.label for parent, entry in zip(parents, entries, strict=True)]
+    own = [class_key(parent.name) == class_key(entry.label) for parent, entry in zip(parents, entries, strict=True)]
     if all(own):
         warn("grouping by folder does nothing: no class has subfolders")
     return np.array([str(index) if own[index] else f"={parent}" for index, parent in enumerate(parents)])
-
-
-def _time_taken(photo: Photo) -> float:
-    with Image.open(str(photo.source)) as image:
-        exif = image.getexif()
-        stamp = exif.get_ifd(ExifTags.IFD.Exif).get(ExifTags.Base.DateTimeOriginal)
-    try:
-        taken = datetime.strptime(str(stamp or exif.get(ExifTags.Base.DateTime))[:19], "%Y:%m:%d %H:%M:%S")
-    except ValueError:
-        return np.nan
-    return (taken - datetime.min).total_seconds()
-
-
-def _bursts(times: Array) -> Array:
-    if undated := np.isnan(times).sum():
-        warn(f"{undated} of {len(times)} photos have no EXIF time, so they are not grouped by time")
-    order = np.argsort(times)
-    bursts = np.zeros(len(times), int)
-    bursts[order[1:]] = np.cumsum(~(np.diff(times[order]) <= _BURST_SECONDS))
-    return bursts

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from foveate.arrays import Array, at_most
+from foveate.arrays import Array
 from foveate.data.examples import Examples
 from foveate.data.photo import Photo
 from foveate.data.run import Run
@@ -20,7 +20,7 @@ def sample_descriptors(
     If the photos are too small to have any, the sample is one descriptor of zeros.
     """
     wanted = min(_MOST_PHOTOS, 1 + count // _LEAST_PER_PHOTO)
-    photos = examples.take(at_most(wanted, len(examples), run.rng())).photos
+    photos = examples.sample(wanted, run.rng())
 
     def draw(photo: Photo) -> Array:
         descriptors, weights = describe(photo)

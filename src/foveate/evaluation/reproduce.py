@@ -43,7 +43,7 @@ def reproduce(
     """Yield a table's cells for one labelled set, column by column. All of its photos are split anew."""
     dataset = read_dataset(data)
     entries, name = dataset.train + dataset.test, data.resolve().name
-    examples = load_examples(entries, run, copies_together=False)
+    examples = load_examples(entries, run, find_repeats=False)
     known = None if table.by_class else recognise(name, examples.labels.tolist())
     train_size = known.train_size if known else table.train_size
     in_paper = _classes_in_paper(table, examples) if table.by_class else {name: known.name} if known else {}

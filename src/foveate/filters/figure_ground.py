@@ -67,7 +67,7 @@ class FigureGround(Filter):
 
     def fit(self, examples: Examples, run: Run) -> Self:
         rng = run.rng()
-        photos = examples.take(at_most(_SAMPLE_PHOTOS, len(examples), rng)).photos
+        photos = examples.sample(_SAMPLE_PHOTOS, rng)
         looks = list(run.map(self._look, photos, "Taking a first look"))
         shapes = [look.attention.shape for look in looks]
         tokens = [_unit_tokens(look) for look in looks]
