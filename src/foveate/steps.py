@@ -2,11 +2,13 @@
 
 import hashlib
 import json
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any, ClassVar, Self
 
 from foveate.arrays import Array
+from foveate.data.photo import Photo
 from foveate.networks.backbones import Backbone
 from foveate.networks.runtime import PRECISIONS, graph_key, open_network
 
@@ -70,3 +72,16 @@ class Step:
         for name in sorted(self.learned):
             digest.update(self.learned[name].tobytes())
         return digest.hexdigest()
+
+
+@dataclass(frozen=True, kw_only=True)
+class ViewStep(Step):
+    """A filter or an encoder."""
+
+    def fit(self, photos: Sequence[Photo], labels: Array) -> Self:
+        """Learn from labelled photos. A step that overrides this is refitted in each validation fold."""
+        return self
+
+    @property
+    def uses_labels(self) -> bool:
+        return type(self).fit is not ViewStep.fit

@@ -81,7 +81,7 @@ def _fitted(chosen: Filter, photos: InputPhotos, run: Run) -> Filter:
     wanted = set(at_most(_PHOTOS_TO_LEARN_FROM, photos.count, run.rng()).tolist())
     entries = [Entry(path, "") for index, path in enumerate(photos) if index in wanted]
     with serial_blas():
-        return chosen.fit(load_examples(entries, run, find_repeats=False), run)
+        return chosen.fit_unsupervised(load_examples(entries, run, find_repeats=False), run)
 
 
 def _draw(photo: Photo, attend: Callable[[Photo], Attention], output: Path) -> dict[str, Any]:

@@ -9,21 +9,21 @@ from foveate.arrays import Array
 from foveate.data.examples import Examples
 from foveate.data.photo import Photo
 from foveate.data.run import Run
-from foveate.steps import Step
+from foveate.steps import ViewStep
 from foveate.vision.attention import Attention
 
 Attend = Callable[[Photo], Attention]
 
 
 @dataclass(frozen=True, kw_only=True)
-class Encoder(Step, ABC):
+class Encoder(ViewStep, ABC):
     """Describes what a filter kept, as one vector."""
 
     stores_features: ClassVar[bool] = True
     """Turn this off for long vectors that hold for one training split only."""
 
-    def fit(self, examples: Examples, attend: Attend, run: Run) -> Self:
-        """Learn from the attended parts of the training photos, if there is anything to learn."""
+    def fit_unsupervised(self, examples: Examples, attend: Attend, run: Run) -> Self:
+        """Learn from the attended parts of the training photos, but not from their labels."""
         return self
 
     @abstractmethod

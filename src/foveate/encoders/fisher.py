@@ -32,7 +32,7 @@ class Fisher(Encoder):
     cues: ClassVar[tuple[str, ...]] = ("sift", "colour")
     gaussians: int = 64
 
-    def fit(self, examples: Examples, attend: Attend, run: Run) -> Self:
+    def fit_unsupervised(self, examples: Examples, attend: Attend, run: Run) -> Self:
         def mixture_of(cue: str) -> Mixture:
             count = _SAMPLES_PER_GAUSSIAN * self.gaussians
             sample = sample_descriptors(examples, lambda p: self._describe(cue, p, attend(p)), count, run)

@@ -34,7 +34,7 @@ class Scspm(Encoder):
     """The paper's "size 7", read as VLFeat reads it: bins of 7 pixels, which span 34."""
     sparsity: float = 0.15
 
-    def fit(self, examples: Examples, attend: Attend, run: Run) -> Self:
+    def fit_unsupervised(self, examples: Examples, attend: Attend, run: Run) -> Self:
         sample = sample_descriptors(examples, lambda p: (self._describe(p, attend(p))[1], None), _SAMPLE, run)
         return self.having_learned(
             atoms=learn_atoms(sample, self.words, self.sparsity, run.rng(), run.spread)

@@ -26,7 +26,7 @@ class Words(Encoder):
     size: int = 10
     blur: float = 0.0
 
-    def fit(self, examples: Examples, attend: Attend, run: Run) -> Self:
+    def fit_unsupervised(self, examples: Examples, attend: Attend, run: Run) -> Self:
         count = SAMPLES_PER_WORD * self.words
         sample = sample_descriptors(examples, lambda p: (self._kept(p, attend(p))[1], None), count, run)
         return self.having_learned(words=learn_words(sample, self.words, run.rng(), run.spread))

@@ -7,21 +7,21 @@ from typing import Self
 from foveate.data.examples import Examples
 from foveate.data.photo import Photo
 from foveate.data.run import Run
-from foveate.steps import Step
+from foveate.steps import ViewStep
 from foveate.vision.attention import Attention
 
 
 @dataclass(frozen=True, kw_only=True)
-class Filter(Step, ABC):
+class Filter(ViewStep, ABC):
     """Says where to look in a photo."""
 
-    def fit(self, examples: Examples, run: Run) -> Self:
-        """Learn from the training photos. Most filters have nothing to learn."""
+    def fit_unsupervised(self, examples: Examples, run: Run) -> Self:
+        """Learn from the training photos, but not their labels. Most filters have nothing to learn."""
         return self
 
     @property
     def learns(self) -> bool:
-        return type(self).fit is not Filter.fit
+        return type(self).fit_unsupervised is not Filter.fit_unsupervised
 
     @abstractmethod
     def attend(self, photo: Photo) -> Attention: ...

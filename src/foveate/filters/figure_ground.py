@@ -65,7 +65,7 @@ class FigureGround(Filter):
     @abstractmethod
     def seeds(self, sample: Sample, rng: np.random.Generator) -> Seeds: ...
 
-    def fit(self, examples: Examples, run: Run) -> Self:
+    def fit_unsupervised(self, examples: Examples, run: Run) -> Self:
         rng = run.rng()
         photos = examples.sample(_SAMPLE_PHOTOS, rng)
         looks = list(run.map(self._look, photos, "Taking a first look"))

@@ -73,7 +73,7 @@ class SarfKv(Sarf):
     words: int = 2048
     blur: float = 0.0
 
-    def fit(self, examples: Examples, run: Run) -> Self:
+    def fit_unsupervised(self, examples: Examples, run: Run) -> Self:
         def dictionary(inside: bool) -> Array:
             def describe(photo: Photo) -> tuple[Array, None]:
                 centres, descriptors = keypoints_of(photo, self.step, self.size, self.blur)

@@ -2,16 +2,15 @@
 
 import copy
 import uuid
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol, Self, runtime_checkable
 
 from foveate.arrays import Array
-from foveate.data.examples import Examples
 from foveate.data.photo import Photo
-from foveate.data.run import Run
-from foveate.encoders.base import Attend, Encoder
+from foveate.encoders.base import Encoder
 from foveate.filters.base import Filter
-from foveate.steps import Step
+from foveate.steps import ViewStep
 from foveate.vision.attention import Attention
 
 
@@ -30,7 +29,7 @@ class Encodes(Protocol):
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Own(Step):
+class _Own(ViewStep):
     name = "own"
     inner: Any = field(compare=False)
     # Nothing tells us what the object's results depend on, so no two runs share its stored work.
@@ -39,27 +38,23 @@ class _Own(Step):
     def settings(self) -> dict[str, Any]:
         return {"identity": self.identity}
 
-    def _fitted(self, examples: Examples) -> Self:
-        if not hasattr(self.inner, "fit"):
-            return self
+    @property
+    def uses_labels(self) -> bool:
+        return hasattr(self.inner, "fit")
+
+    def fit(self, photos: Sequence[Photo], labels: Array) -> Self:
         inner = copy.deepcopy(self.inner)
-        inner.fit(examples.photos, examples.labels)
+        inner.fit(photos, labels)
         return type(self)(inner=inner)
 
 
 class OwnFilter(_Own, Filter):
-    def fit(self, examples: Examples, run: Run) -> Self:
-        return self._fitted(examples)
-
     def attend(self, photo: Photo) -> Attention:
         return self.inner.attend(photo)
 
 
 class OwnEncoder(_Own, Encoder):
     stores_features = False
-
-    def fit(self, examples: Examples, attend: Attend, run: Run) -> Self:
-        return self._fitted(examples)
 
     def encode(self, photo: Photo, attention: Attention) -> Array:
         return self.inner.encode(photo, attention)

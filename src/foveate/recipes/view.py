@@ -1,8 +1,8 @@
 """A recipe, and the views that it is made of."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -16,7 +16,11 @@ from foveate.encoders.base import Encoder
 from foveate.errors import FoveateError, warn
 from foveate.filters.base import Filter
 from foveate.heads.base import Head
+from foveate.heads.linear import Discriminant
+from foveate.steps import ViewStep
 from foveate.vision.attention import Attention
+
+AnyStep = TypeVar("AnyStep", bound=ViewStep)
 
 _FEATURE_BYTES, _ALWAYS_FIT = 512 * 2**20, 2_000
 # Heads solve a square system over the photos or the features, whichever are fewer.
@@ -30,14 +34,30 @@ class View:
     filter: Filter
     encoder: Encoder
 
+    @property
+    def uses_labels(self) -> bool:
+        return self.filter.uses_labels or self.encoder.uses_labels
+
     def prepare(self) -> None:
         self.filter.prepare()
         self.encoder.prepare()
 
     def fit(self, examples: Examples, run: Run) -> "View":
         self.prepare()
-        fitted = self.filter.fit(examples, run)
-        return View(fitted, self.encoder.fit(examples, fitted.attend, run))
+        filter = _with_labels(self.filter.fit_unsupervised(examples, run), examples)
+        return View(
+            filter, _with_labels(self.encoder.fit_unsupervised(examples, filter.attend, run), examples)
+        )
+
+    def for_validation(
+        self, features: Array, examples: Examples, run: Run
+    ) -> Array | Callable[[Array], Array]:
+        """The fitted view's features or, if it learns from labels, a way to refit it for each fold."""
+        if not self.uses_labels:
+            return features
+        return lambda train: features_of([self.fit(examples.take(train), run)], examples, run, "Validating")[
+            0
+        ]
 
     def features(self, photo: Photo) -> Array:
         attention = self.filter.attend(photo)
@@ -73,7 +93,17 @@ class Recipe(NamedTuple):
     head: Head
 
     def __str__(self) -> str:
-        return " + ".join(map(str, self.views))
+        head = "" if isinstance(self.head, Discriminant) else f" ({self.head.name})"
+        return " + ".join(map(str, self.views)) + head
+
+
+def _with_labels(step: AnyStep, examples: Examples) -> AnyStep:
+    if not step.uses_labels:
+        return step
+    fitted = step.fit(examples.photos, examples.labels)
+    if not isinstance(fitted, type(step)):
+        raise FoveateError(f"fit of the step {step.name} must return self.having_learned(name=array)")
+    return fitted
 
 
 def within_memory(views: Sequence[View], examples: Examples, run: Run) -> Examples:
@@ -86,7 +116,7 @@ def within_memory(views: Sequence[View], examples: Examples, run: Run) -> Exampl
     if len(examples) <= most:
         return examples
     warn(f"to bound memory, this method learns from {most:,} of the {len(examples):,} photos")
-    return examples.take(balanced_sample(examples.labels, most, 1, run.rng()))
+    return examples.take(balanced_sample(examples.labels, most, run.rng()))
 
 
 def features_of(views: list[View], examples: Examples, run: Run, title: str) -> list[Array]:
