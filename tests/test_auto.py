@@ -68,7 +68,7 @@ def test_one_or_two_photos_a_class_are_enough(labelled, shots):
     paths, labels = (np.reshape(values, (3, 6)) for values in labelled)
     model = foveate.Classifier().fit(paths[:, :shots].ravel(), labels[:, :shots].ravel())
     assert model.score(paths[:, 2:].ravel(), labels[:, 2:].ravel()) > 0.9
-    assert (model.model_.summary.expected_accuracy is None) == (shots == 1)
+    assert model.model_.summary.expected_accuracy is None
 
 
 def test_flat_and_identical_photos_still_train():
@@ -79,7 +79,7 @@ def test_flat_and_identical_photos_still_train():
 def test_an_easy_task_gets_the_cheapest_recipe_and_no_other_is_tried():
     rng, labels = np.random.default_rng(0), KINDS * 25
     model = foveate.Classifier().fit([shape_picture(kind, rng) for kind in labels], labels)
-    assert list(model.model_.summary.tried) == ["none/dinov2-144"]
+    assert list(model.model_.summary.tried) == ["none/dinov2-144 (svm)"]
 
 
 @pytest.mark.filterwarnings("ignore:the background alone")

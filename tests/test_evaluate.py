@@ -10,7 +10,8 @@ from pictures import noise
 from PIL import Image, ImageOps
 from sklearn.metrics import confusion_matrix, precision_recall_fscore_support
 
-from foveate.evaluation.metrics import Confusion, calibration_error, paired_difference, wilson_interval
+from foveate.evaluation.metrics import Confusion, calibration_error, paired_difference
+from foveate.heads.validation import wilson_interval
 
 
 def test_every_combination_is_scored_and_compared(cli, shapes):

@@ -37,12 +37,12 @@ def test_folds_are_even_within_each_class(sizes, seed):
     assert all(np.ptp(np.bincount(fold[labels == label], minlength=5)) <= 1 for label in range(len(sizes)))
 
 
-def test_a_sample_favours_rare_classes_and_keeps_classes_large_enough_to_validate():
+def test_a_sample_favours_rare_classes_and_leaves_none_out():
     rng = np.random.default_rng(0)
     labels = labels_of([500, 5])
-    assert np.bincount(labels[balanced_sample(labels, 40, 8, rng)]).tolist() == [35, 5]
+    assert np.bincount(labels[balanced_sample(labels, 40, rng)]).tolist() == [35, 5]
     labels = labels_of([20] * 100)
-    assert np.unique(labels[balanced_sample(labels, 40, 8, rng)], return_counts=True)[1].tolist() == [8] * 5
+    assert np.unique(labels[balanced_sample(labels, 300, rng)], return_counts=True)[1].tolist() == [3] * 100
 
 
 def test_groups_join_through_other_photos():

@@ -98,7 +98,7 @@ class Classifier(ClassifierMixin, ClassNamePrefixFeaturesOutMixin, TransformerMi
 
     def predict(self, X: Iterable[Source]) -> Array:
         """The best class of each photo."""
-        return self.classes_[self.predict_proba(X).argmax(axis=1)]
+        return self.classes_[[answer.scores.argmax() for answer in self._answers(X)]]
 
     def predict_proba(self, X: Iterable[Source]) -> Array:
         """Probabilities of shape (photos, classes)."""

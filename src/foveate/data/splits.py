@@ -45,15 +45,10 @@ def train_test(
     return np.flatnonzero(~held_out), np.flatnonzero(held_out)
 
 
-def balanced_sample(labels: Array, count: int, per_class: int, rng: np.random.Generator) -> Array:
-    """Sorted indices of up to `count` photos, taken from the classes in turn.
-
-    Where that would leave fewer than `per_class` photos of each, only some classes are taken.
-    """
+def balanced_sample(labels: Array, count: int, rng: np.random.Generator) -> Array:
+    """Sorted indices of up to `count` photos, taken from the classes in turn."""
     classes = [rng.permutation(photos) for photos in members_of(labels)]
     classes = [classes[index] for index in rng.permutation(len(classes))]
-    taken = np.cumsum([min(per_class, len(photos)) for photos in classes])
-    classes = classes[: max(2, int(np.searchsorted(taken, count, side="right")))]
     turns = np.concatenate([np.arange(len(photos)) for photos in classes])
     return np.sort(np.concatenate(classes)[np.argsort(turns, kind="stable")[:count]])
 

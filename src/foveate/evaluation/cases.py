@@ -35,7 +35,7 @@ def cases_of(trials: Sequence[Trial]) -> Iterator[Case]:
         )
         for photo, label, answer, scores in rows:
             belief = max(float(scores[columns[label]]), 1e-300) if label in columns else 0.0
-            yield Case(photo, label, answer, float(scores.max()), belief, model)
+            yield Case(photo, label, answer, float(scores[columns[answer]]), belief, model)
 
 
 def worst_mistakes(trials: Sequence[Trial]) -> list[Case]:

@@ -6,10 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from foveate.arrays import Array
-
-Interval = tuple[float, float]
-
-_Z = 1.96
+from foveate.heads.validation import Z_95, Interval, class_weights
 
 
 class Outcome(NamedTuple):
@@ -18,10 +15,16 @@ class Outcome(NamedTuple):
     classes: Array
     scores: Array
     labels: Array
+    best: Array
+    """The index of each answer. A rare class can be the answer without being the most probable."""
 
     @property
     def answers(self) -> Array:
-        return self.classes[self.scores.argmax(axis=1)]
+        return self.classes[self.best]
+
+    @property
+    def confidence(self) -> Array:
+        return self.scores[np.arange(len(self.best)), self.best]
 
     @property
     def right(self) -> Array:
@@ -32,8 +35,7 @@ class Outcome(NamedTuple):
 
     def balanced_accuracy(self) -> float:
         """The mean of each class's recall."""
-        right = self.right
-        return float(np.mean([right[self.labels == label].mean() for label in np.unique(self.labels)]))
+        return min(1.0, float(np.average(self.right, weights=class_weights(self.labels))))
 
     def average_precisions(self) -> dict[str, float]:
         """For each class among the labels, how well its score ranks the photos."""
@@ -97,14 +99,6 @@ def calibration_error(confidence: Array, right: Array) -> float:
     return float(np.abs(np.bincount(bins, confidence - right)).sum() / len(right))
 
 
-def wilson_interval(share: float, count: int) -> Interval:
-    """The 95% interval of a share observed among `count` photos."""
-    extra = _Z**2
-    centre = (share * count + extra / 2) / (count + extra)
-    half = (extra * (share * (1 - share) * count + extra / 4)) ** 0.5 / (count + extra)
-    return max(0.0, min(share, centre - half)), min(1.0, max(share, centre + half))
-
-
 def paired_difference(right: Array, other: Array, groups: Array) -> tuple[float, Interval]:
     """The gain in accuracy over another model on the same tests, and its 95% interval.
 
@@ -113,5 +107,5 @@ def paired_difference(right: Array, other: Array, groups: Array) -> tuple[float,
     """
     gains, numbers = right.astype(float) - other, np.unique(groups, return_inverse=True)[1]
     mean, residuals = float(gains.mean()), np.bincount(numbers, gains - gains.mean())
-    half = _Z * float(residuals @ residuals + (len(gains) / len(residuals)) ** 2) ** 0.5 / len(gains)
+    half = Z_95 * float(residuals @ residuals + (len(gains) / len(residuals)) ** 2) ** 0.5 / len(gains)
     return mean, (max(-1.0, mean - half), min(1.0, mean + half))

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from foveate.arrays import Array
 from foveate.data.examples import Examples
 from foveate.data.run import Run
 from foveate.data.splits import train_test
@@ -54,7 +55,8 @@ def own_split(examples: Examples, test_paths: set[str], *, trained: bool) -> Spl
     sides = ("test", "training") if trained else ("training", "test")
     if shared.any():
         warn(
-            f"left out {shared.sum()} {sides[0]} photos that are also {sides[1]} photos, or grouped with them"
+            f"left out {shared.sum()} {sides[0]} photos that are copies or repeat shots of "
+            f"{sides[1]} photos, or in their groups"
         )
     split = Split(*(examples.take(np.flatnonzero(side & ~shared)) for side in (~held_out, held_out)))
     for name, side in (("test", split.test), *([] if trained else [("training", split.train)])):
@@ -65,15 +67,19 @@ def own_split(examples: Examples, test_paths: set[str], *, trained: bool) -> Spl
 
 def score_model(model: Model, examples: Examples, run: Run) -> Trial:
     model.prepare()
-    probabilities = [answer.probabilities for answer in run.map(model.answer, examples.photos, "Testing")]
-    return Trial(
-        model, examples, Outcome(model.classes.astype(str), np.stack(probabilities), examples.labels)
-    )
+    scores = np.stack([answer.scores for answer in run.map(model.answer, examples.photos, "Testing")])
+    return _trial(model, examples, scores)
 
 
 def validation_of(trained: Trained) -> Trial:
-    model, validated, probabilities = trained
-    return Trial(model, validated, Outcome(model.classes, probabilities, validated.labels))
+    return _trial(*trained)
+
+
+def _trial(model: Model, tested: Examples, scores: Array) -> Trial:
+    probabilities = model.calibration.probabilities(scores)
+    return Trial(
+        model, tested, Outcome(model.classes.astype(str), probabilities, tested.labels, scores.argmax(axis=1))
+    )
 
 
 def score_recipe(options: Options, splits: Sequence[Split], run: Run) -> list[Trial]:

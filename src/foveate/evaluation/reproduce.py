@@ -96,4 +96,5 @@ def _outcome(options: Options, split: Split, run: Run) -> Outcome:
     content = [[photo.digest for photo in side.photos] for side in split], labels.tolist()
     steps = view.filter.key, view.encoder.key, head.key, run.seed
     key = hashlib.sha256(json.dumps([content, steps]).encode()).hexdigest()
-    return Outcome(classes, run.remember(f"scores {key}", compute)[0], split.test.labels)
+    (scores,) = run.remember(f"scores {key}", compute)
+    return Outcome(classes, scores, split.test.labels, scores.argmax(axis=1))

@@ -8,13 +8,12 @@ import numpy as np
 from foveate.arrays import Array
 from foveate.evaluation.metrics import (
     Confusion,
-    Interval,
     calibration_error,
     mean_and_deviation,
     paired_difference,
-    wilson_interval,
 )
 from foveate.evaluation.protocol import Trial
+from foveate.heads.validation import Interval, effective_count, wilson_interval
 
 METRICS = ("accuracy", "balanced_accuracy", "mean_average_precision")
 
@@ -26,11 +25,18 @@ class Tests(NamedTuple):
     answers: Array
     confidence: Array
     groups: Array
+    photos: Array
 
     @classmethod
     def of(cls, trials: Sequence[Trial]) -> "Tests":
         parts = [
-            (t.outcome.labels, t.outcome.answers, t.outcome.scores.max(axis=1), t.tested.groups)
+            (
+                t.outcome.labels,
+                t.outcome.answers,
+                t.outcome.confidence,
+                t.tested.groups,
+                list(map(id, t.tested.photos)),
+            )
             for t in trials
         ]
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
@@ -39,9 +45,14 @@ class Tests(NamedTuple):
     def right(self) -> Array:
         return self.answers == self.labels
 
-    def interval(self, accuracy: float) -> Interval:
+    def interval(self, accuracy: float, *, balanced: bool) -> Interval:
         """Splits share photos, and a group's photos are alike, so each group counts once."""
-        return wilson_interval(accuracy, len(np.unique(self.groups)))
+        _, numbers, times = np.unique(self.photos, return_inverse=True, return_counts=True)
+        weights = 1 / times[numbers]
+        if balanced:
+            classes = np.unique(self.labels, return_inverse=True)[1]
+            weights /= np.bincount(classes, weights)[classes]
+        return wilson_interval(accuracy, effective_count(weights, self.groups))
 
 
 def summarise(trials: Sequence[Trial]) -> dict[str, Any]:
@@ -56,7 +67,8 @@ def summarise(trials: Sequence[Trial]) -> dict[str, Any]:
     tests = Tests.of(trials)
     confusion = Confusion.of(tests.labels, tests.answers)
     return summary | {
-        "accuracy_interval": tests.interval(summary["accuracy"]),
+        "accuracy_interval": tests.interval(summary["accuracy"], balanced=False),
+        "balanced_accuracy_interval": tests.interval(summary["balanced_accuracy"], balanced=True),
         "calibration_error": calibration_error(tests.confidence, tests.right),
         "classes": confusion.by_class(),
         "confusion": {"labels": confusion.labels.tolist(), "counts": confusion.counts.tolist()},

@@ -1,55 +1,69 @@
-"""Scores for photos that a head has not seen, and the weights that turn scores into probabilities."""
+"""Turning scores into probabilities that are as often right as they say."""
+
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
 from foveate.arrays import Array, at_most, softmax
-from foveate.data.splits import balanced_sample, folds
-from foveate.heads.base import Head
-from foveate.parallel import parallel_map
+from foveate.data.splits import members_of
+from foveate.heads.validation import Folds
+from foveate.steps import Step
 
-_FOLDS = 5
-_MOST_SCORES, _MOST_WEIGHED = 10**7, 3_000
-# The features that all the folds at work together may train on.
-_TRAINING_BYTES = 256 * 2**20
+_MOST_WEIGHED = 3_000
 # The final head learns from a quarter more photos than a fold's does, and is right a little more often.
 _FINAL_HEAD_GAIN = 1.06
-_UNVALIDATED_WEIGHT = 8.0
+_UNVALIDATED_SHARPNESS = 8.0
 # How firmly views are held to an equal say, in units of one photo's log loss.
 _EQUAL_SAY = 3.0
+# How far a class's sharpness is expected to lie from that of all, as the deviation of its logarithm.
+_CLASS_SPREAD = 0.35
+# Classes whose sizes differ by less than this factor are taken to be equally common.
+_LOPSIDED = 2
 
 
-class Folds:
-    """A cross-validation of labels 0 to k - 1.
+@dataclass(frozen=True, kw_only=True)
+class Calibration(Step):
+    """A softmax with a `sharpness` (an inverse temperature) for each answer, and a `log_prior`.
 
-    A photo is `scored` only if its class is in some other fold too, and of very many only a sample is.
+    Heads give every class the same chance, so that rare ones are found. The prior puts their rarity back
+    into the probabilities, and leaves the answer as it is.
     """
 
-    def __init__(self, labels: Array, groups: Array, rng: np.random.Generator) -> None:
-        self._labels, self._fold = labels, folds(labels, groups, _FOLDS, rng)
-        in_fold = np.zeros((labels.max() + 1, _FOLDS), int)
-        np.add.at(in_fold, (labels, self._fold), 1)
-        remains = in_fold.sum(axis=1, keepdims=True) > in_fold
-        able = np.flatnonzero(remains[labels, self._fold] & (remains.sum(axis=0) > 1)[self._fold])
-        self.scored: Array = able[at_most(_MOST_SCORES // len(in_fold), len(able), rng)]
-        self.truth: Array = labels[self.scored]
+    name = "calibration"
 
-    def scores(self, head: Head, features: Array, workers: int) -> Array:
-        """Centred scores of the scored photos, each from a head fitted without its fold."""
-        scores = np.empty((len(self.scored), self._labels.max() + 1))
+    def fit(self, scores: Array, folds: Folds) -> Self:
+        """Make the best class of held-out `scores` as probable as it is often right.
 
-        most = max(scores.shape[1], _TRAINING_BYTES // 2 // features[0].nbytes)
+        The log loss over all classes is ruled by a few hopeless photos, and leaves the rest too modest.
+        """
+        sizes = np.bincount(folds.labels)
+        log_prior = np.log(sizes / sizes.max()) * (sizes.max() >= _LOPSIDED * sizes.min())
+        if not len(scores):
+            return self.having_learned(
+                sharpness=np.full(len(sizes), _UNVALIDATED_SHARPNESS), log_prior=log_prior
+            )
+        rows = at_most(_MOST_WEIGHED, len(scores), np.random.default_rng(0))
+        scores, truth, best = scores[rows], folds.truth[rows], scores[rows].argmax(axis=1)
+        doubt = 1 / (len(np.unique(folds.groups[rows])) + 2)
+        targets = np.where(best == truth, 1 - doubt, doubt)
 
-        def score(fold: int) -> None:
-            rows, train = np.flatnonzero(self._fold[self.scored] == fold), np.flatnonzero(self._fold != fold)
-            train = train[balanced_sample(self._labels[train], most, 1, np.random.default_rng(fold))]
-            known, labels = np.unique(self._labels[train], return_inverse=True)
-            found = head.fit(features[train], labels).scores(features[self.scored[rows]])
-            scores[rows] = found.min(axis=1, keepdims=True)
-            scores[np.ix_(rows, known)] = found
+        def loss(sharpness: float) -> Array:
+            confidence = softmax(sharpness * scores + log_prior)[np.arange(len(best)), best]
+            confidence = confidence.clip(1e-12, 1 - 1e-12)
+            return -(targets * np.log(confidence) + (1 - targets) * np.log(1 - confidence))
 
-        at_once = min(workers, max(2, _TRAINING_BYTES // features.nbytes))
-        list(parallel_map(score, np.unique(self._fold[self.scored]), at_once))
-        return scores - scores.mean(axis=1, keepdims=True)
+        tried = view_weights(scores[None], truth) * np.geomspace(1 / 4, 4, 81)
+        losses = np.stack([loss(sharpness) for sharpness in tried], axis=1)
+        common = tried[losses.sum(axis=0).argmin()]
+        sharpness, penalty = np.full(len(sizes), common), (np.log(tried / common) / _CLASS_SPREAD) ** 2 / 2
+        for answers in members_of(best):
+            sharpness[best[answers[0]]] = tried[(losses[answers].sum(axis=0) + penalty).argmin()]
+        return self.having_learned(sharpness=_FINAL_HEAD_GAIN * sharpness, log_prior=log_prior)
+
+    def probabilities(self, scores: Array) -> Array:
+        sharpness = self.learned["sharpness"][scores.argmax(axis=-1)]
+        return softmax(sharpness[..., None] * scores + self.learned["log_prior"])
 
 
 def view_weights(scores: Array, truth: Array) -> Array:
@@ -65,26 +79,6 @@ def view_weights(scores: Array, truth: Array) -> Array:
     equal = 1 / np.maximum(scores.std(axis=(1, 2)), 1e-9)
     equal *= _fit(np.tensordot(equal, scores, 1)[None], targets, 0.0)
     return equal if views == 1 else equal * _fit(equal[:, None, None] * scores, targets, _EQUAL_SAY)
-
-
-def temperature(scores: Array, truth: Array) -> float:
-    """The factor for held-out scores (n, k) that makes the best class as probable as it is often right.
-
-    The log loss over all classes is ruled by a few hopeless photos, and leaves the rest too modest.
-    """
-    if not len(truth):
-        return _UNVALIDATED_WEIGHT
-    rows = at_most(_MOST_WEIGHED, len(truth), np.random.default_rng(0))
-    scores, truth = scores[rows], truth[rows]
-    doubt = 1 / (len(truth) + 2)
-    targets = np.where(scores.argmax(axis=1) == truth, 1 - doubt, doubt)
-
-    def loss(factor: float) -> float:
-        confidence = softmax(factor * scores).max(axis=1).clip(max=1 - 1e-12)
-        return -float(targets @ np.log(confidence) + (1 - targets) @ np.log(1 - confidence))
-
-    factors = view_weights(scores[None], truth) * np.geomspace(0.5, 2, 57)
-    return _FINAL_HEAD_GAIN * float(min(factors, key=loss))
 
 
 def _fit(scores: Array, targets: Array, firmness: float) -> Array:

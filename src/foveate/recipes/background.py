@@ -15,7 +15,7 @@ from foveate.filters.saliency import AutoBlur
 from foveate.parallel import serial_blas
 from foveate.vision.resampling import resize_nearest
 
-_SAMPLE_PHOTOS, _SAMPLE_PER_CLASS = 1000, 10
+_SAMPLE_PHOTOS = 2000
 _RIM = 0.17
 # This share of a side is taken off each colour, so that the fringe of an object counts for nothing.
 _SPECK = 0.02
@@ -31,7 +31,7 @@ def check_background(examples: Examples, run: Run) -> str | None:
 
     It reads only pixels: a network's tokens all know something of the object, and not every method has one.
     """
-    sample = examples.take(balanced_sample(examples.labels, _SAMPLE_PHOTOS, _SAMPLE_PER_CLASS, run.rng()))
+    sample = examples.take(balanced_sample(examples.labels, _SAMPLE_PHOTOS, run.rng()))
     classes, labels = np.unique(sample.labels, return_inverse=True)
     sizes, chance = np.bincount(labels), 1 / len(classes)
     luck = 3 * (chance * (1 - chance) * np.mean(1 / sizes) / len(classes)) ** 0.5

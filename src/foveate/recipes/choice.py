@@ -10,12 +10,13 @@ from foveate.data.run import Run
 from foveate.data.splits import balanced_sample, join_groups
 from foveate.encoders.deep import Dinov2
 from foveate.heads.base import Head
-from foveate.heads.calibration import Folds, view_weights
+from foveate.heads.calibration import view_weights
+from foveate.heads.validation import Folds, class_weights
 from foveate.recipes.methods import Plan
 from foveate.recipes.places import find_places
 from foveate.recipes.view import Recipe, View, features_of
 
-_SAMPLE_PHOTOS, _SAMPLE_PER_CLASS = 400, 8
+_SAMPLE_PHOTOS, _SAMPLE_PER_CLASS = 400, 3
 # Error rates at which the quick recipe is accepted: on photos like the others, and in new places.
 _GOOD_ENOUGH, _GOOD_ENOUGH_ELSEWHERE = 0.015, 0.04
 # The loss that 100 more tokens a photo must save, and that one more view must.
@@ -33,17 +34,19 @@ _BOOTSTRAPS = 200
 
 class Choice(NamedTuple):
     recipe: Recipe
-    """With its views fitted."""
-    tried: dict[str, float]
-    """The validation accuracy of each recipe that was tried."""
-    shares: Array | None = None
+    shares: Array
     """The views' relative weights. Plain validation would hand them back to the background."""
-    flattery: float = 0.0
+    fitted: tuple[View, ...] = ()
+    """The recipe's views, if choosing has already fitted them."""
+    tried: dict[str, float] = {}  # noqa: RUF012 (never changed)
+    """The validation accuracy of each recipe that was tried."""
+    places_held_out: bool = False
+    selection_bias: float = 0.0
     """By how much having been chosen raises the recipe's validation accuracy on all the photos."""
 
 
 class _Trial(NamedTuple):
-    """Held-out results for each scored photo, and the weights that the views had."""
+    """Held-out results for each scored photo, weighted so classes count alike, and the views' weights."""
 
     loss: Array
     right: Array
@@ -51,13 +54,14 @@ class _Trial(NamedTuple):
 
 
 def choose(plan: Plan, examples: Examples, run: Run) -> Choice:
+    unopposed = Choice(plan.default, np.ones(len(plan.default.views)))
     if len(plan.recipes) == 1:
-        return Choice(_fitted(plan.default, examples, run), {})
-    labels = np.unique(examples.labels, return_inverse=True)[1]
-    sample = examples.take(balanced_sample(labels, _SAMPLE_PHOTOS, _SAMPLE_PER_CLASS, run.rng()))
+        return unopposed
+    count = max(_SAMPLE_PHOTOS, _SAMPLE_PER_CLASS * len(np.unique(examples.labels)))
+    sample = examples.take(balanced_sample(examples.labels, count, run.rng()))
     contest = _Contest(plan, sample, run)
     if not len(contest.folds.scored):
-        return Choice(_fitted(plan.default, examples, run), {})
+        return unopposed
     if not (plan.quick and contest.settled_by(plan.quick)):
         contest.enter([plan.default, *plan.others])
         if plan.quick and plan.without_object and contest.filters_lose_to(plan.quick):
@@ -70,27 +74,30 @@ def choose(plan: Plan, examples: Examples, run: Run) -> Choice:
             elif _WORTH_REFINING < best < _FAR_AHEAD * whole:
                 contest.enter(list(plan.finer_object))
     winner = contest.winner()
+    supervised = any(view.uses_labels for view in winner.views) and len(sample) < len(examples)
     return Choice(
-        winner._replace(views=tuple(contest.fitted[view] for view in winner.views)),
-        contest.accuracies(),
+        winner,
         contest.trials[winner].weights,
-        contest.flattery() * len(sample) / len(examples),
+        () if supervised else tuple(contest.fitted[view] for view in winner.views),
+        contest.accuracies(),
+        contest.holds_out_places,
+        contest.selection_bias() * len(sample) / len(examples),
     )
 
 
-def _fitted(recipe: Recipe, examples: Examples, run: Run) -> Recipe:
-    return recipe._replace(views=tuple(view.fit(examples, run) for view in recipe.views))
-
-
 class _Contest:
-    """Filters and encoders use no labels, so each is fitted once and serves every fold."""
+    """A view that uses no labels is fitted once, and serves every fold."""
 
     def __init__(self, plan: Plan, sample: Examples, run: Run) -> None:
         self._default, self._sample, self._run = plan.default, sample, run
         self._labels, groups = np.unique(sample.labels, return_inverse=True)[1], sample.groups
+        self.holds_out_places = False
         if plan.quick and isinstance(encoder := plan.quick.views[0].encoder, Dinov2):
+            self.holds_out_places = True
+            encoder.prepare()
             groups = join_groups(groups, find_places(sample, encoder, run))
         self.folds = Folds(self._labels, groups, run.rng())
+        self._weights = class_weights(self.folds.truth) * len(self.folds.truth)
         self.fitted: dict[View, View] = {}
         self.trials: dict[Recipe, _Trial] = {}
         self._prices = {recipe: _price(recipe) for recipe in plan.recipes}
@@ -103,9 +110,8 @@ class _Contest:
         if 1 - self.trials[recipe].right.mean() > _GOOD_ENOUGH_ELSEWHERE:
             return False
         plain = Folds(self._labels, self._sample.groups, self._run.rng())
-        scores = plain.scores(recipe.head, self._features[recipe.views[0]], self._run.workers)
-        wrong = scores.argmax(axis=1) != plain.truth
-        balanced = np.mean([wrong[plain.truth == label].mean() for label in np.unique(plain.truth)])
+        wrong = self._scores_in(plain, recipe.views[0], recipe.head).argmax(axis=1) != plain.truth
+        balanced = class_weights(plain.truth) @ wrong
         return bool(max(wrong.mean(), balanced) + 1 / len(wrong) <= _GOOD_ENOUGH)
 
     def enter(self, recipes: list[Recipe]) -> None:
@@ -121,12 +127,17 @@ class _Contest:
             probabilities = softmax(np.tensordot(weights, scores, 1))
             # Half the Brier score: on the scale of the error rate, and far less noisy.
             loss = 0.5 * ((probabilities - np.eye(scores.shape[2])[truth]) ** 2).sum(axis=1)
-            self.trials[recipe] = _Trial(loss, probabilities.argmax(axis=1) == truth, weights)
+            right = probabilities.argmax(axis=1) == truth
+            self.trials[recipe] = _Trial(loss * self._weights, right * self._weights, weights)
 
     def _held_out(self, view: View, head: Head) -> Array:
         if (view, head) not in self._scores:
-            self._scores[view, head] = self.folds.scores(head, self._features[view], self._run.workers)
+            self._scores[view, head] = self._scores_in(self.folds, view, head)
         return self._scores[view, head]
+
+    def _scores_in(self, folds: Folds, view: View, head: Head) -> Array:
+        features = view.for_validation(self._features[view], self._sample, self._run)
+        return folds.scores(head, features, self._run.workers)
 
     def accuracies(self) -> dict[str, float]:
         return {str(recipe): float(trial.right.mean()) for recipe, trial in self.trials.items()}
@@ -151,7 +162,7 @@ class _Contest:
 
         return min(self.trials, key=handicap)
 
-    def flattery(self) -> float:
+    def selection_bias(self) -> float:
         """Choose again on resampled photos and score on those left out (Tsamardinos et al., 2018)."""
         rng, count, fair = self._run.rng(), len(self.folds.truth), []
         for rows in rng.integers(count, size=(_BOOTSTRAPS, count)):

@@ -6,9 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from foveate.arrays import Array, softmax, unit_length
+from foveate.arrays import Array, unit_length
+from foveate.data.copies import is_among
 from foveate.data.photo import Photo
 from foveate.heads.base import Head
+from foveate.heads.calibration import Calibration
 from foveate.heads.familiarity import Familiarity
 from foveate.heads.latent.head import LatentSvm
 from foveate.recipes.view import Recipe, View
@@ -18,24 +20,34 @@ from foveate.vision.resampling import resize_nearest
 
 class Answer(NamedTuple):
     scores: Array
-    """For each class, on the scale of log odds."""
+    """For each class. The highest is the answer."""
+    probabilities: Array
     unfamiliar: bool
 
     @property
-    def probabilities(self) -> Array:
-        return softmax(self.scores)
+    def confidence(self) -> float:
+        return float(self.probabilities[self.scores.argmax()])
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Summary:
-    """What training found. None of it affects an answer."""
+    """What training found. None of it affects an answer. Lists follow the classes; older files lack them."""
 
     photos: int
     expected_accuracy: float | None
-    """From validation, less what choosing the recipe added. None if there were too few photos."""
+    """The mean of the validated classes' recalls, on new subjects. None if there were too few photos."""
+    interval: Sequence[float] | None = None
+    """The ends of its 95% interval."""
     validated_on: int
+    counts: Sequence[int] = ()
+    recalls: Sequence[float | None] = ()
+    """In validation. None for a class that could not be validated."""
+    groups: int | None = None
+    """How many groups of repeat shots the photos make. A photo by itself is one."""
     tried: dict[str, float] = field(default_factory=dict)
     """The validation accuracy of each recipe that `auto` tried."""
+    places_held_out: bool = False
+    """Whether, for those, photos with a similar background were kept together too."""
 
 
 @dataclass(frozen=True)
@@ -44,12 +56,15 @@ class Model:
     views: tuple[View, ...]
     heads: tuple[Head, ...]
     weights: tuple[float, ...]
+    calibration: Calibration
     familiarity: Familiarity
     summary: Summary
     options: dict[str, Any]
     """What was asked for, so that a loaded classifier can be trained again in the same way."""
     seen: Array
     """The `fingerprints` of the training photos."""
+    seen_looks: Array
+    """Their perceptual hashes."""
 
     @property
     def recipe(self) -> Recipe:
@@ -68,13 +83,13 @@ class Model:
         vectors = [view.features(photo) for view in self.views]
         parts = zip(self.weights, self.heads, vectors, strict=True)
         scores = np.sum([weight * head.scores(vector[None])[0] for weight, head, vector in parts], axis=0)
-        return Answer(
-            scores - scores.mean(), self.familiarity.is_unfamiliar(side_by_side(self.views, vectors))
-        )
+        scores = scores - scores.mean()
+        unfamiliar = self.familiarity.is_unfamiliar(side_by_side(self.views, vectors))
+        return Answer(scores, self.calibration.probabilities(scores), unfamiliar)
 
-    def count_seen(self, photos: Sequence[Photo]) -> int:
-        """How many of these are files that it learned from."""
-        return int(np.isin(fingerprints(photos), self.seen).sum())
+    def has_seen(self, photo: Photo) -> bool:
+        """Whether it learned from this file, or from a copy of it."""
+        return bool(fingerprints([photo])[0] in self.seen) or is_among(photo, self.seen_looks)
 
     def attend(self, photo: Photo) -> Attention:
         """Every pixel that any view reads, weighted by the say of the views that read it.

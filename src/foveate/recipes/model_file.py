@@ -12,22 +12,24 @@ from safetensors import SafetensorError, safe_open
 
 from foveate.arrays import Array
 from foveate.data.files import replacing
+from foveate.data.outputs import MODEL, claim
 from foveate.encoders import ENCODERS
 from foveate.errors import FoveateError, InputError
 from foveate.filters import FILTERS
 from foveate.heads import HEADS
+from foveate.heads.calibration import Calibration
 from foveate.heads.familiarity import Familiarity
 from foveate.recipes.model import Model, Summary
 from foveate.recipes.view import View
 from foveate.steps import Step
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 AnyStep = TypeVar("AnyStep", bound=Step)
 
 
 def save_model(model: Model, path: Path) -> None:
-    tensors = {"seen": model.seen}
+    tensors = {"seen": model.seen, "seen_looks": model.seen_looks}
 
     def describe(step: Step, prefix: str) -> dict[str, Any]:
         if step.name == "own":
@@ -50,12 +52,13 @@ def save_model(model: Model, path: Path) -> None:
         "version": FORMAT_VERSION,
         "classes": model.classes.tolist(),
         "views": views,
+        "calibration": describe(model.calibration, "calibration"),
         "familiarity": describe(model.familiarity, "familiarity"),
         "summary": asdict(model.summary),
         "options": model.options,
     }
     metadata = {"foveate": json.dumps(content | {"sha256": _checksum(content, tensors)})}
-    with replacing(path) as partial:
+    with claim(path, MODEL), replacing(path) as partial:
         partial.write_bytes(safetensors.numpy.save(tensors, metadata))
 
 
@@ -69,6 +72,8 @@ def load_model(path: Path) -> Model:
         return kinds[entry["name"]].restore(entry["settings"], learned)
 
     try:
+        if content["version"] == 1:
+            _migrate_from_1(content, tensors)
         entries = list(enumerate(content["views"]))
         return Model(
             classes=np.array(content["classes"]),
@@ -81,13 +86,26 @@ def load_model(path: Path) -> Model:
             ),
             heads=tuple(restore(HEADS, entry["head"], f"{index}/head") for index, entry in entries),
             weights=tuple(entry["weight"] for _, entry in entries),
+            calibration=restore({Calibration.name: Calibration}, content["calibration"], "calibration"),
             familiarity=restore({Familiarity.name: Familiarity}, content["familiarity"], "familiarity"),
             summary=Summary(**content["summary"]),
             options=content["options"],
-            seen=tensors.get("seen", np.empty(0, np.uint64)),
+            seen=tensors["seen"],
+            seen_looks=tensors["seen_looks"],
         )
     except (KeyError, TypeError) as error:
         raise InputError(f"{path} has settings that are unknown here ({error}); upgrade foveate") from error
+
+
+def _migrate_from_1(content: dict[str, Any], tensors: dict[str, Array]) -> None:
+    """Version 1 kept one temperature in the views' weights, and no perceptual hashes."""
+    classes = len(content["classes"])
+    content["calibration"] = {"name": Calibration.name, "settings": {}}
+    tensors |= {"calibration/sharpness": np.ones(classes), "calibration/log_prior": np.zeros(classes)}
+    tensors |= {
+        "seen": tensors.get("seen", np.empty(0, np.uint64)),
+        "seen_looks": np.empty((0, 4), np.uint64),
+    }
 
 
 def checksum_of(path: Path) -> str:

@@ -5,21 +5,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from foveate.arrays import Array, softmax
+from foveate.arrays import Array
+from foveate.data.copies import perceptual_hash
 from foveate.data.dataset import MAX_CLASSES, MAX_PHOTOS
 from foveate.data.examples import Examples
 from foveate.data.run import Run
 from foveate.errors import InputError, warn
-from foveate.heads.calibration import Folds, temperature
+from foveate.heads.calibration import Calibration
 from foveate.heads.familiarity import Familiarity
+from foveate.heads.validation import Folds
 from foveate.parallel import serial_blas
-from foveate.recipes.choice import choose
+from foveate.recipes.choice import Choice, choose
 from foveate.recipes.methods import make_plan
 from foveate.recipes.model import Model, Summary, fingerprints, side_by_side
 from foveate.recipes.options import Options, given_settings
 from foveate.recipes.view import features_of, within_memory
-
-_FEW_PHOTOS, _RARE_RATIO = 20, 10
 
 
 def check_labels(labels: Array) -> None:
@@ -37,48 +37,62 @@ class Trained(NamedTuple):
     model: Model
     validated: Examples
     """The training photos that cross-validation scored."""
-    probabilities: Array
-    """Of each class for each of them, from heads that did not learn from it."""
+    scores: Array
+    """Of each class for each of them, from steps that did not learn from it."""
 
 
 def train(options: Options, examples: Examples, run: Run) -> Trained:
     check_labels(examples.labels)
     classes, counts = np.unique(examples.labels, return_counts=True)
-    _warn_of_small_classes(classes, counts)
-    with serial_blas():
-        recipe, tried, shares, flattery = choose(make_plan(options), examples, run)
-        examples = within_memory(recipe.views, examples, run)
-        labels = np.searchsorted(classes, examples.labels)
-        features = features_of(list(recipe.views), examples, run, "Describing photos")
-        folds = Folds(labels, examples.groups, run.rng())
-        shares = np.full(len(features), 1 / len(features)) if shares is None else shares / shares.sum()
-        each = [folds.scores(recipe.head, matrix, run.workers) for matrix in features]
-        scores = np.tensordot(shares, each, 1)
-        factor, right = temperature(scores, folds.truth), scores.argmax(axis=1) == folds.truth
-        expected = max(0.0, float(right.mean()) - flattery) if len(right) else None
-        model = Model(
-            classes=classes,
-            views=recipe.views,
-            heads=tuple(recipe.head.fit(matrix, labels) for matrix in features),
-            weights=tuple((factor * shares).tolist()),
-            familiarity=Familiarity().fit(side_by_side(recipe.views, features), labels, examples.groups),
-            summary=Summary(len(examples), expected, len(right), tried),
-            options=_as_asked(options) | {"random_state": run.seed},
-            seen=np.unique(fingerprints(examples.photos)),
-        )
-    return Trained(model, examples.take(folds.scored), softmax(factor * scores))
-
-
-def _warn_of_small_classes(classes: Array, counts: Array) -> None:
     if counts.min() == 1 < counts.max():
         warn(
             f"one photo cannot be validated, and teaches little: {', '.join(map(str, classes[counts == 1]))}"
         )
-    if (rare := (counts > 1) & (counts < _FEW_PHOTOS) & (counts * _RARE_RATIO <= counts.max())).any():
-        warn(
-            "these classes have far fewer photos than the largest, so the overall accuracy says little "
-            f"of them; see their recall in evaluate: {', '.join(map(str, classes[rare]))}"
+    with serial_blas():
+        choice = choose(make_plan(options), examples, run)
+        views, head = choice.recipe
+        fitted = choice.fitted or tuple(view.fit(examples, run) for view in views)
+        examples = within_memory(fitted, examples, run)
+        labels = np.searchsorted(classes, examples.labels)
+        features = features_of(list(fitted), examples, run, "Describing photos")
+        folds, shares = Folds(labels, examples.groups, run.rng()), choice.shares / choice.shares.sum()
+        each = [
+            folds.scores(head, view.for_validation(matrix, examples, run), run.workers)
+            for view, matrix in zip(views, features, strict=True)
+        ]
+        scores = np.tensordot(shares, each, 1)
+        model = Model(
+            classes=classes,
+            views=fitted,
+            heads=tuple(head.fit(matrix, labels) for matrix in features),
+            weights=tuple(shares.tolist()),
+            calibration=Calibration().fit(scores, folds),
+            familiarity=Familiarity().fit(side_by_side(fitted, features), labels, examples.groups),
+            summary=_summary(examples, folds, scores, choice),
+            options=_as_asked(options) | {"random_state": run.seed},
+            seen=np.unique(fingerprints(examples.photos)),
+            seen_looks=np.unique(list(run.map(perceptual_hash, examples.photos, "Noting photos")), axis=0),
         )
+    return Trained(model, examples.take(folds.scored), scores)
+
+
+def _summary(examples: Examples, folds: Folds, scores: Array, choice: Choice) -> Summary:
+    right, counts = scores.argmax(axis=1) == folds.truth, np.bincount(folds.labels)
+    estimate = folds.estimate(right, choice.selection_bias)
+    hits, tests = (
+        np.bincount(labels, minlength=len(counts)).tolist() for labels in (folds.truth[right], folds.truth)
+    )
+    return Summary(
+        photos=len(examples),
+        expected_accuracy=estimate.mean_recall if estimate else None,
+        interval=list(estimate.interval) if estimate else None,
+        validated_on=len(right),
+        counts=counts.tolist(),
+        recalls=[hit / test if test else None for hit, test in zip(hits, tests, strict=True)],
+        groups=len(np.unique(examples.groups)),
+        tried=choice.tried,
+        places_held_out=choice.places_held_out,
+    )
 
 
 def _as_asked(options: Options) -> dict[str, object]:
