@@ -1,5 +1,6 @@
 """--report"""
 
+import re
 import shlex
 import sys
 from collections.abc import Callable
@@ -16,7 +17,14 @@ def reporter(path: Path | None, run: Run) -> Callable[[Findings], None]:
 
     def write(findings: Findings) -> None:
         if path:
-            write_report(findings, path, shlex.join(["foveate", *sys.argv[1:]]), run)
+            write_report(findings, path, shlex.join(["foveate", *map(_without_folders, sys.argv[1:])]), run)
             note(f"Wrote {path}")
 
     return write
+
+
+def _without_folders(word: str) -> str:
+    """A report is passed on, so of a path that leaves the working folder it shows only the last name."""
+    option, value = re.fullmatch(r"(--?[a-z-]+=(?:\w+=)?|-o|\w+=|)(.*)", word, re.DOTALL).groups()  # type: ignore[union-attr]
+    path = Path(value)
+    return option + path.name if path.anchor or ".." in path.parts else word

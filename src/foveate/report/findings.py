@@ -1,7 +1,6 @@
 """What a report is about, and its verdict in plain words."""
 
 from collections.abc import Mapping, Sequence
-from math import ceil, floor
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,6 +11,8 @@ from foveate.evaluation.metrics import Confusion
 from foveate.evaluation.protocol import Trial
 from foveate.evaluation.summary import Tests
 from foveate.heads.latent.head import LatentSvm
+from foveate.heads.validation import Estimate
+from foveate.report.wording import weakest
 
 # The least lower end of the accuracy's interval that earns each description.
 _GRADES = (
@@ -20,7 +21,9 @@ _GRADES = (
     (0.65, "This model is often right, but its answers need checking."),
     (0.0, "This model is better than guessing, but makes many mistakes."),
 )
-_WEAK_RECALL_GAP, _WEAK_NAMED = 0.15, 3
+_UNTESTED_NAMED = 3
+# With more than this share of the test photos known to the model, its score means little.
+_MOST_SEEN = 0.02
 
 
 class Findings(NamedTuple):
@@ -47,23 +50,27 @@ class Findings(NamedTuple):
         return filters or any(isinstance(m.heads[0], LatentSvm) and m.heads[0].labels > 1 for m in models)
 
     @property
-    def accuracy(self) -> float | None:
+    def estimate(self) -> Estimate | None:
+        """The mean of the classes' recalls. After training, it is the figure that the model holds."""
         if self.validated:
-            return self.trials[0].model.summary.expected_accuracy
-        return float(np.mean([trial.outcome.accuracy() for trial in self.trials]))
+            summary = self.trials[0].model.summary
+            if summary.expected_accuracy is None or summary.interval is None:
+                return None
+            return Estimate(summary.expected_accuracy, (summary.interval[0], summary.interval[1]))
+        recall = float(np.mean([trial.outcome.balanced_accuracy() for trial in self.trials]))
+        return Estimate(recall, Tests.of(self.trials).interval(recall, balanced=True))
 
 
 def verdict(findings: Findings) -> tuple[str, list[str]]:
     """A headline, and the sentences that back it."""
-    accuracy = findings.accuracy
-    if accuracy is None:
+    if (estimate := findings.estimate) is None:
         return "There are too few photos to tell how good this model is.", [
-            "A class needs at least two different photos: one to learn from and one to test on."
+            "Give each class five or more, of different subjects. Repeat shots count once."
         ]
-    tests = Tests.of(findings.trials)
-    (low, high), confusion = tests.interval(accuracy), Confusion.of(tests.labels, tests.answers)
-    guessing = confusion.counts.sum(axis=1).max() / len(tests.labels)
-    if findings.seen:
+    (accuracy, (low, high)), tests = estimate, Tests.of(findings.trials)
+    classes = findings.trials[0].model.classes.astype(str).tolist()
+    guessing = 1 / len(classes)
+    if findings.seen > _MOST_SEEN * len(tests.labels):
         return "These photos cannot tell how good this model is.", [
             f"It gave the right class {accuracy:.1%} of the time, but it had learned from {findings.seen:,} "
             f"of the {len(tests.labels):,} photos. Test it on others."
@@ -74,18 +81,15 @@ def verdict(findings: Findings) -> tuple[str, list[str]]:
         headline = "This model looks good, but was tested on few photos."
     else:
         headline = next(words for least, words in _GRADES if low >= least)
+    tested = {
+        c["label"]: c["recall"] for c in Confusion.of(tests.labels, tests.answers).by_class() if c["tests"]
+    }
     sentences = [
-        f"On photos that it had not learned from, it gave the right class {accuracy:.1%} of the time. "
-        f"On new photos like these, expect {floor(100 * low)}% to {ceil(100 * high)}%. "
-        f"Always answering the commonest class would give {guessing:.0%}."
+        f"Expect about {accuracy:.1%} right on new photos like these (95% interval {low:.1%} to {high:.1%}). "
+        f"That is the mean over the classes, where guessing would give {guessing:.0%}.",
+        *weakest(tested),
     ]
-    tested = sorted((c for c in confusion.by_class() if c["tests"]), key=lambda c: c["recall"])
-    if weak := [c for c in tested if c["recall"] < accuracy - _WEAK_RECALL_GAP][:_WEAK_NAMED]:
-        named = (f"{c['label']} ({c['recall']:.0%} right)" for c in weak)
-        sentences.append(f"It is weakest on {', '.join(named)}.")
-    if untested := sorted(
-        set(findings.trials[0].model.classes.astype(str).tolist()) - set(tests.labels.tolist())
-    ):
-        more = f" and {len(untested) - _WEAK_NAMED} more" if len(untested) > _WEAK_NAMED else ""
-        sentences.append(f"No photo was tested of {', '.join(untested[:_WEAK_NAMED])}{more}.")
+    if untested := sorted(set(classes) - tested.keys()):
+        more = f" and {len(untested) - _UNTESTED_NAMED} more" if len(untested) > _UNTESTED_NAMED else ""
+        sentences.append(f"No photo was tested of {', '.join(untested[:_UNTESTED_NAMED])}{more}.")
     return headline, sentences

@@ -13,6 +13,7 @@ from PIL import Image
 
 import foveate
 from foveate.arrays import Array
+from foveate.data.copies import likeness_of
 from foveate.data.files import replacing
 from foveate.data.photo import Photo
 from foveate.data.run import Run
@@ -22,7 +23,7 @@ from foveate.evaluation.summary import Tests, compare
 from foveate.report.findings import Findings, verdict
 from foveate.report.pictures import overlay
 from foveate.report.text import percent, plain, points
-from foveate.report.wording import looks_at
+from foveate.report.wording import how_chosen, looks_at
 
 # Together these keep a report under 15 MB, whatever the photos.
 _THUMBNAIL_BYTES, _THUMBNAILS, _THUMBNAIL_PIXELS = 7_000_000, 2_000, 15_000
@@ -75,6 +76,8 @@ def _content(findings: Findings, run: Run) -> dict[str, Any]:
         "name": findings.data.resolve().name,
         "findings": findings,
         "verdict": verdict(findings),
+        "accuracy": findings.estimate.mean_recall if findings.estimate else None,
+        "how_chosen": how_chosen(model.summary),
         "model": model,
         "looks_at": looks_at(model),
         "calibration_error": calibration_error(tests.confidence, tests.right) if cases else None,
@@ -89,7 +92,13 @@ def _content(findings: Findings, run: Run) -> dict[str, Any]:
         "mistake_count": len(mistakes),
         "mistakes": _with_overlays(mistakes[:_MISTAKES], run),
         "doubted": doubted,
-        "copies": [[(examples.photos[i], examples.labels[i]) for i in members] for members in copies],
+        "copies": [
+            (
+                likeness_of(each.photos) if number < _LISTED else "",
+                list(zip(each.photos, each.labels, strict=True)),
+            )
+            for number, each in enumerate(map(examples.take, copies))
+        ],
         "limits": {"cards": _CARDS, "listed": _LISTED, "in_set": _IN_SET},
         "album": album,
         "cells": {
@@ -145,13 +154,15 @@ class _Album:
     """The names and thumbnails of photos, each held once however often the page shows it."""
 
     def __init__(self, data: Path) -> None:
-        self._root = str(data if data.is_dir() else data.parent).rstrip(os.sep) + os.sep
+        self._root = Path(os.path.abspath(data if data.is_dir() else data.parent))  # noqa: PTH100 (keeps links)
         self._numbers: dict[Photo, int] = {}
         self.entries: list[list[str]] = []
 
     def name(self, path: object) -> str:
-        """Relative to DATA, so that a report that is passed on shows little of its author's disk."""
-        name = plain(str(path).removeprefix(self._root))
+        """A report is passed on, so it shows a path within DATA, or else only the last folder."""
+        whole = Path(os.path.abspath(str(path)))  # noqa: PTH100
+        within = whole.is_relative_to(self._root) and not Path.home().is_relative_to(self._root)
+        name = plain(str(whole.relative_to(self._root) if within else Path(whole.parent.name, whole.name)))
         return name if len(name) <= _LONGEST_NAME else f"…{name[-_LONGEST_NAME:]}"
 
     def number(self, photo: Photo) -> int:

@@ -1,9 +1,15 @@
 """What training did, in plain words."""
 
-from foveate.evaluation.metrics import wilson_interval
-from foveate.recipes.model import Model
+from collections.abc import Sequence
+
+import numpy as np
+
+from foveate.arrays import Array
+from foveate.recipes.model import Model, Summary
 from foveate.recipes.view import View
 
+# A class is named as weak if its recall lies this far below the mean.
+_WEAK_GAP, _WEAK_NAMED = 0.05, 3
 _WHERE = {
     "none": "the whole photo",
     "centre": "a central disc",
@@ -23,29 +29,72 @@ _HOW = {
 }
 
 
+def list_classes(labels: Array) -> str:
+    classes, counts = np.unique(labels, return_counts=True)
+    return "Classes: " + ", ".join(f"{name} ({count:,})" for name, count in zip(classes, counts, strict=True))
+
+
 def explain(model: Model) -> list[str]:
-    """What the model looks at, what the alternatives scored, and the accuracy to expect."""
+    """What the model learned, what it looks at, and how often it will be right."""
+    summary = model.summary
+    lines = [f"Learned {len(model.classes):,} classes from {summary.photos:,} photos."]
+    if summary.groups and summary.groups < summary.photos:
+        lines[0] += (
+            f" Repeat shots and groups were kept together in testing, so they count as {summary.groups:,}."
+        )
+    return [*lines, f"It looks at {looks_at(model)}.", *expectation(model.classes, summary)]
+
+
+def expectation(classes: Array, summary: Summary) -> list[str]:
+    """The accuracy to expect, the weakest classes, and those that the figure leaves out."""
+    recalls = dict(zip(map(str, classes), summary.recalls, strict=False))
+    untested = [name for name, recall in recalls.items() if recall is None]
+    if summary.expected_accuracy is None:
+        return [
+            "There are too few different photos to tell how often it will be right. Give each class five "
+            "or more, of different subjects; repeat shots and photos of one group count once."
+        ]
+    interval = " (95% interval {:.1%} to {:.1%})".format(*summary.interval) if summary.interval else ""
+    lines = [f"Expect about {summary.expected_accuracy:.1%} right on new photos like these{interval}."]
+    if recalls:
+        among = (
+            f"the {len(recalls) - len(untested):,} classes that could be tested"
+            if untested
+            else "the classes"
+        )
+        lines[0] += f" That is the mean over {among}."
+    lines += weakest({name: recall for name, recall in recalls.items() if recall is not None})
+    if untested:
+        lines.append(
+            f"Not tested, since all of its photos are one group or one photo: {', '.join(untested)}."
+        )
+    return lines
+
+
+def weakest(recalls: dict[str, float]) -> Sequence[str]:
+    """A sentence that names the classes well below the mean, if there are any."""
+    bar = np.mean(list(recalls.values()) or [0]) - _WEAK_GAP
+    weak = [name for name in sorted(recalls, key=recalls.__getitem__) if recalls[name] < bar][:_WEAK_NAMED]
+    named = ", ".join(f"{name} ({recalls[name]:.0%} right)" for name in weak)
+    return [f"It is weakest on {named}."] if weak else []
+
+
+def recipes_tried(model: Model) -> list[str]:
+    """The recipe, and what the alternatives scored."""
     summary, recipe = model.summary, str(model.recipe)
-    lines = [
-        f"Learned {len(model.classes)} classes from {summary.photos} photos.",
-        f"It looks at {looks_at(model)} ({recipe}).",
-    ]
+    lines = [f"Recipe: {recipe}"]
     if len(summary.tried) == 1:
         lines.append("That quick look was all but perfect in validation, so nothing slower was tried.")
     elif summary.tried:
-        lines.append(
-            "Accuracy while choosing, on held-out photos and places (confidence and speed count too):"
-        )
+        lines.append(how_chosen(summary))
         for name, accuracy in sorted(summary.tried.items(), key=lambda item: -item[1]):
             lines.append(f"  {accuracy:6.1%}  {name}{'  <- chosen' if name == recipe else ''}")
-    if summary.expected_accuracy is None:
-        return [*lines, "Nothing could be validated, so its accuracy is unknown: add photos to each class."]
-    low, high = wilson_interval(summary.expected_accuracy, summary.validated_on)
-    return [
-        *lines,
-        f"Expect about {summary.expected_accuracy:.1%} right on new photos like these "
-        f"(95% interval {low:.1%} to {high:.1%}).",
-    ]
+    return lines
+
+
+def how_chosen(summary: Summary) -> str:
+    held_out = "photos and places, which is a harder test" if summary.places_held_out else "photos"
+    return f"Accuracy while choosing, on held-out {held_out} (confidence and speed count too):"
 
 
 def looks_at(model: Model) -> str:
