@@ -71,9 +71,13 @@ class Aligner:
             points = np.vstack([(whole + 0.5) * 2 / SIDE - 1, grid[2]]).astype(np.float32)
             first = band[pairs[:, 0]]
             template = first[:, y, x]
-            slopes = np.stack([first[:, y, x + 1] - first[:, y, x - 1], first[:, y + 1, x] - first[:, y - 1, x]], 1)
+            slopes = np.stack(
+                [first[:, y, x + 1] - first[:, y, x - 1], first[:, y + 1, x] - first[:, y - 1, x]], 1
+            )
             jacobian = (slopes[:, :, None] * points * (SIDE / 4)).reshape(len(pairs), 6, -1)
-            solver = np.linalg.inv(jacobian @ jacobian.swapaxes(1, 2) + np.eye(6, dtype=np.float32)) @ jacobian
+            solver = (
+                np.linalg.inv(jacobian @ jacobian.swapaxes(1, 2) + np.eye(6, dtype=np.float32)) @ jacobian
+            )
             for _ in range(_STEPS):
                 error = _interpolated(band, pairs[:, 1], warps @ points) - template
                 warps = warps - _OVERSHOOT * warps[..., :2] @ (solver @ error[..., None]).reshape(-1, 2, 3)

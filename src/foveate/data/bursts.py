@@ -31,7 +31,11 @@ def find_bursts(captures: Sequence[Capture], labels: Array, *, cut_sittings: boo
         if len(chain := chains.pop()) < 2:
             continue
         pauses, (classes, counts) = np.diff(times[chain]), np.unique(labels[chain], return_counts=True)
-        if cut_sittings and pauses.sum() > _SITTING_SECONDS and (counts / sizes[classes]).max() > _SITTING_SHARE:
+        if (
+            cut_sittings
+            and pauses.sum() > _SITTING_SECONDS
+            and (counts / sizes[classes]).max() > _SITTING_SHARE
+        ):
             central = np.minimum(np.arange(len(pauses)), np.arange(len(pauses))[::-1])
             chains += np.split(chain, [1 + np.lexsort([central, pauses])[-1]])
         elif not (cut_sittings and len(classes) > 1 and 2 * len(chain) > len(times)):

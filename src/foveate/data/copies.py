@@ -32,7 +32,7 @@ _CHANNEL_WEIGHTS = np.array([1, 0.5, 0.5], np.float32)[:, None, None]
 
 
 class Likeness(StrEnum):
-    """What is known of photos that pass for copies. Pixels cannot tell a copy from a still scene shot twice."""
+    """What is known of photos that look the same. Pixels cannot tell a copy from a still scene shot twice."""
 
     IDENTICAL = "identical files"
     COPIES = "resized or mirrored copies"

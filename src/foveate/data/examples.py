@@ -10,12 +10,12 @@ from foveate.arrays import Array, at_most
 from foveate.data.bursts import find_bursts
 from foveate.data.capture import capture_of
 from foveate.data.copies import find_copies, likeness_of, miniature_of
-from foveate.data.sources import describe
 from foveate.data.labels import class_key
 from foveate.data.lists import Entry
 from foveate.data.lookalikes import join_lookalikes
 from foveate.data.photo import Photo
 from foveate.data.run import Run
+from foveate.data.sources import describe
 from foveate.data.splits import join_groups, members_of
 from foveate.errors import InputError, UnreadablePhotoError, warn
 
@@ -70,7 +70,10 @@ def with_copies_together(examples: Examples, run: Run) -> Examples:
     torn = [members for members in examples.sets_of_copies() if len(set(examples.labels[members])) > 1]
     for members in torn[:_NAMED_CONFLICTS]:
         differing = examples.take(members[np.unique(examples.labels[members], return_index=True)[1]])
-        named = (f"{describe(p.source)} ({label})" for p, label in zip(differing.photos, differing.labels, strict=True))
+        named = (
+            f"{describe(p.source)} ({label})"
+            for p, label in zip(differing.photos, differing.labels, strict=True)
+        )
         warn(f"{likeness_of(differing.photos)} have different labels: {', '.join(named)}")
     if len(torn) > _NAMED_CONFLICTS:
         warn(f"{len(torn)} sets of photos in all look alike but have different labels")
@@ -117,7 +120,10 @@ def load_examples(
 def _folders(entries: Sequence[Entry]) -> Array:
     """Photos in one subfolder form a group. A class's own folder does not."""
     parents = [Path(entry.path).parent for entry in entries]
-    own = [class_key(parent.name) == class_key(entry.label) for parent, entry in zip(parents, entries, strict=True)]
+    own = [
+        class_key(parent.name) == class_key(entry.label)
+        for parent, entry in zip(parents, entries, strict=True)
+    ]
     if all(own):
         warn("grouping by folder does nothing: no class has subfolders")
     return np.array([str(index) if own[index] else f"={parent}" for index, parent in enumerate(parents)])

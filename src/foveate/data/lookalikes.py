@@ -86,7 +86,7 @@ def _links(aligner: Aligner, labels: Array, count: int) -> list[tuple[float, int
     matches = aligner.refine(pairs, np.array(list(candidates.values())))
     pairs, matches = pairs[matches > _LEAST_FINE], matches[matches > _LEAST_FINE]
 
-    controls = {}
+    controls: dict[tuple[int, int], Array] = {}
     for photo in np.unique(pairs):
         others, mates = likeliest(photo, np.flatnonzero(labels != labels[photo])), classmates(photo)
         scores, warps = aligner.search(photo, others)
@@ -98,4 +98,6 @@ def _links(aligner: Aligner, labels: Array, count: int) -> list[tuple[float, int
     baseline, compared = np.zeros(len(labels)), np.array(list(controls), int).reshape(-1, 2)
     np.maximum.at(baseline, compared[:, 0], aligner.refine(compared, np.array(list(controls.values()))))
     ratios = (1 - matches) / (1.001 - baseline[pairs].max(axis=1))
-    return [(ratio, *pair) for ratio, pair in zip(ratios.tolist(), pairs.tolist(), strict=True) if ratio < _WEAK]
+    return [
+        (ratio, *pair) for ratio, pair in zip(ratios.tolist(), pairs.tolist(), strict=True) if ratio < _WEAK
+    ]
