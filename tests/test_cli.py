@@ -20,7 +20,8 @@ from foveate.recipes.methods import METHODS
 
 def test_the_command_trains_the_same_model_as_the_library(cli, shapes, model_file, tmp_path):
     output = cli("train", shapes, "-o", tmp_path / "new/model").stdout
-    assert "3 classes from 18 photos" in output and "<- chosen" in output and "Expect about" in output
+    assert "3 classes from 18 photos" in output and "Expect about" in output
+    assert "Classes: disc (6), grid (6), triangle (6)" in output and "dinov2" not in output
     assert (tmp_path / "new/model").read_bytes() == model_file.read_bytes()
 
 

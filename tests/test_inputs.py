@@ -121,7 +121,7 @@ def test_lopsided_classes_train_with_a_warning_and_their_recall_shows(cli, tmp_p
         for index in range(count):
             shape_picture(kind, rng).save(tmp_path / kind / f"{index}.jpg")
     done = cli("evaluate", tmp_path, *QUICK, "--repeats", 2, "--json")
-    assert all(part in done.stderr for part in ("holds no photos", "little: triangle", "evaluate: grid"))
+    assert all(part in done.stderr for part in ("holds no photos", "little: triangle"))
     recalls = {row["label"]: row["recall"] for row in json.loads(done.stdout)["results"][0]["classes"]}
     assert recalls["grid"] == 1 and recalls["disc"] > 0.99
 
@@ -135,10 +135,12 @@ def test_the_library_refuses_one_class_and_warns_of_a_class_of_one(labelled):
 
 @pytest.mark.parametrize("verb", ["train", "predict"])
 def test_a_full_disk_leaves_the_earlier_file_whole(cli, shapes, quick_model, tmp_path, verb):
-    (tmp_path / "out").write_text("earlier")
-    words = (shapes, *QUICK) if verb == "train" else (quick_model, shapes)
-    done = cli(verb, *words, "-o", tmp_path / "out", status=1, preexec_fn=limited(resource.RLIMIT_FSIZE, 500))
-    assert done.stderr.count("\n") == 1 and (tmp_path / "out").read_text() == "earlier"
+    words = (verb, *((shapes, *QUICK) if verb == "train" else (quick_model, shapes)), "-o", tmp_path / "out")
+    cli(*words)
+    earlier = (tmp_path / "out").read_bytes()
+    done = cli(*words, status=1, preexec_fn=limited(resource.RLIMIT_FSIZE, 500))
+    assert "too large" in done.stderr and done.stderr.count("\n") == 1
+    assert (tmp_path / "out").read_bytes() == earlier
 
 
 def test_ctrl_c_ends_without_a_traceback(quick_model, many_photos):

@@ -76,7 +76,7 @@ def _draw(folder: Path, run: Run) -> Dataset:
         path.parent.mkdir(parents=True, exist_ok=True)
         picture.save(path, quality=90)
         entries[split].append(Entry(str(path), kind))
-    return Dataset(entries["train"], entries["test"])
+    return Dataset(folder, entries["train"], entries["test"])
 
 
 def _tile(model: Model, name: str, photo: Photo, label: str) -> tuple[Image.Image, str]:

@@ -1,14 +1,15 @@
 """foveate evaluate"""
 
 import json
+import sys
 from itertools import combinations
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from foveate.cli.console import note, say
-from foveate.data.dataset import Dataset, read_dataset
+from foveate.cli.console import emit, note, say
+from foveate.data.dataset import Dataset
 from foveate.data.examples import Examples, load_examples
 from foveate.data.run import Run
 from foveate.errors import SettingError, warn
@@ -37,22 +38,25 @@ class Scored(NamedTuple):
 
 
 def evaluate_model(
-    data: Path, model_file: Path, group_by: str | None, run: Run
+    dataset: Dataset, model_file: Path, group_by: str | None, run: Run
 ) -> tuple[list[Scored], Findings]:
-    model, dataset = load_model(model_file), read_dataset(data)
-    examples = load_examples(dataset.train + dataset.test, run, group_by)
+    model = load_model(model_file)
+    examples = _load(dataset, group_by, run, find_repeats=True)
     tested = own_split(examples, dataset.test_paths, trained=True).test if dataset.test else examples
     if unknown := set(tested.labels.tolist()) - set(model.classes.astype(str).tolist()):
         warn(f"classes that the model does not know count as wrong: {', '.join(sorted(unknown))}")
-    if seen := model.count_seen(tested.photos):
-        warn(f"the model learned from {seen} of these {len(tested)} photos, so its score is too high")
+    if seen := sum(run.map(model.has_seen, tested.photos, "Looking for training photos")):
+        warn(
+            f"the model learned from {seen} of these {len(tested)} photos, or from copies of them, "
+            "so its score is too high"
+        )
     trials = [score_model(model, tested, run)]
     scored = Scored(model.options.get("method", "own"), model.options.get("filter", "own"), trials)
-    return [scored], Findings(data, examples, trials, seen=seen)
+    return [scored], Findings(dataset.path, examples, trials, seen=seen)
 
 
 def evaluate_recipes(
-    data: Path,
+    dataset: Dataset,
     recipes: list[Options],
     repeats: int | None,
     train_size: float | None,
@@ -64,13 +68,10 @@ def evaluate_recipes(
     """The findings are of the most accurate recipe and, if asked, of the same without attention."""
     if train_size is not None and not 0 < train_size < 1:
         raise SettingError(f"--train-size is a share between 0 and 1, not {train_size}")
-    dataset = read_dataset(data)
     check_labels(np.array([entry.label for entry in dataset.train]))
     if dataset.test and (repeats or train_size):
-        raise SettingError(f"{data} has its own test photos; leave out --repeats and --train-size")
-    examples = load_examples(
-        dataset.train + dataset.test, run, group_by, find_repeats=not recipes[0].paper
-    )
+        raise SettingError(f"{dataset.path} has its own test photos; leave out --repeats and --train-size")
+    examples = _load(dataset, group_by, run, find_repeats=not recipes[0].paper)
     splits = _splits(dataset, examples, repeats, train_size, run)
     background = check_background(splits[0].train if dataset.test else examples, run)
 
@@ -81,11 +82,17 @@ def evaluate_recipes(
 
     results = [score(options) for options in recipes]
     best = _best(results)
-    findings = Findings(data, examples, best.trials, background=background)
+    findings = Findings(dataset.path, examples, best.trials, background=background)
     if with_baseline and findings.attends:
         baseline = score(without_attention(recipes[results.index(best)]))
         findings = findings._replace(baseline=baseline.trials)
     return results, findings._replace(rivals={str(r): r.trials for r in results} if len(results) > 1 else {})
+
+
+def _load(dataset: Dataset, group_by: str | None, run: Run, *, find_repeats: bool) -> Examples:
+    for line in dataset.notes:
+        note(line)
+    return load_examples(dataset.train + dataset.test, run, group_by, find_repeats=find_repeats)
 
 
 def _splits(
@@ -97,7 +104,7 @@ def _splits(
 
 
 def _best(results: list[Scored]) -> Scored:
-    return max(results, key=lambda result: sum(trial.outcome.accuracy() for trial in result.trials))
+    return max(results, key=lambda result: sum(trial.outcome.balanced_accuracy() for trial in result.trials))
 
 
 def print_json(results: list[Scored]) -> None:
@@ -111,16 +118,17 @@ def print_json(results: list[Scored]) -> None:
             {"of": names(second), "against": names(first), "accuracy": gain, "interval": interval}
         )
     summaries = [names(result) | summarise(result.trials) for result in results]
-    print(json.dumps({"results": summaries, "differences": differences}, indent=2))
+    emit(json.dumps({"results": summaries, "differences": differences}, indent=2) + "\n", sys.stdout)
 
 
 def print_tables(results: list[Scored]) -> None:
     summaries, best = [summarise(result.trials) for result in results], _best(results)
-    rows = [["method", "filter", "accuracy", "balanced", "mean AP", "95% interval of accuracy"]]
+    rows = [["method", "filter", "accuracy", "95% interval", "balanced", "95% interval", "mean AP"]]
     for result, summary in zip(results, summaries, strict=True):
         figures = [plus_minus(summary[name], summary[f"{name}_sd"]) for name in METRICS]
-        interval = " to ".join(plus_minus(end, None) for end in summary["accuracy_interval"])
-        rows.append([result.method, result.filter, *figures, interval])
+        for index, name in ((2, "balanced_accuracy"), (1, "accuracy")):
+            figures.insert(index, " to ".join(plus_minus(end, None) for end in summary[f"{name}_interval"]))
+        rows.append([result.method, result.filter, *figures])
     count = len(best.trials)
     spread = f"mean ± deviation of {count} splits, each with about" if count > 1 else "scored on"
     lines = [*columns(rows, left=2), f"In per cent: {spread} {len(best.trials[0].tested)} test photos."]

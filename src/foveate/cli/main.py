@@ -67,7 +67,14 @@ def train(
     paper: p.Paper = False,
     settings: p.Settings = None,
     report: p.Report = None,
+    verbose: Annotated[
+        bool, Option("--verbose", "-v", help="Also list the recipes that were tried.")
+    ] = False,
     group_by: p.Grouping = None,
+    path_column: p.PathColumn = None,
+    label_column: p.LabelColumn = None,
+    group_column: p.GroupColumn = None,
+    class_level: p.ClassLevel = None,
     seed: p.Seed = 0,
     jobs: p.Jobs = None,
     cache: p.Cache = None,
@@ -76,12 +83,17 @@ def train(
     from foveate.cli.recipe import parse_recipes
     from foveate.cli.reporting import reporter
     from foveate.cli.train import run_train
+    from foveate.data.dataset import Choices, read_dataset
     from foveate.data.outputs import MODEL, REPORT, claim
 
     (options,) = parse_recipes([method], [filter], sigma, backbone, paper, settings)
     run = _run(seed, jobs, cache)
     with claim(output, MODEL), claim(report, REPORT):
-        reporter(report, run)(run_train(data, output, options, group_by, run, with_baseline=bool(report)))
+        dataset = read_dataset(data, Choices(path_column, label_column, group_column, class_level))
+        findings = run_train(
+            dataset, output, options, group_by, run, with_baseline=bool(report), verbose=verbose
+        )
+        reporter(report, run)(findings)
 
 
 @app.command()
@@ -128,6 +140,10 @@ def evaluate(
     as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
     report: p.Report = None,
     group_by: p.Grouping = None,
+    path_column: p.PathColumn = None,
+    label_column: p.LabelColumn = None,
+    group_column: p.GroupColumn = None,
+    class_level: p.ClassLevel = None,
     seed: p.Seed = 0,
     jobs: p.Jobs = None,
     cache: p.Cache = None,
@@ -136,18 +152,20 @@ def evaluate(
     from foveate.cli.evaluate import evaluate_model, evaluate_recipes, print_json, print_tables
     from foveate.cli.recipe import parse_recipes
     from foveate.cli.reporting import reporter
+    from foveate.data.dataset import Choices, read_dataset
     from foveate.data.outputs import REPORT, claim
 
+    if model and any((method, filter, sigma, backbone, paper, settings, repeats, train_size)):
+        raise SettingError("--model scores a model as it is; leave out the recipe and split options")
+    recipes = parse_recipes(method or ["auto"], filter or ["auto"], sigma, backbone, paper, settings)
     run = _run(seed, jobs, cache)
     with claim(report, REPORT):
+        dataset = read_dataset(data, Choices(path_column, label_column, group_column, class_level))
         if model:
-            if any((method, filter, sigma, backbone, paper, settings, repeats, train_size)):
-                raise SettingError("--model scores a model as it is; leave out the recipe and split options")
-            results, findings = evaluate_model(data, model, group_by, run)
+            results, findings = evaluate_model(dataset, model, group_by, run)
         else:
-            recipes = parse_recipes(method or ["auto"], filter or ["auto"], sigma, backbone, paper, settings)
             results, findings = evaluate_recipes(
-                data, recipes, repeats, train_size, group_by, run, with_baseline=bool(report)
+                dataset, recipes, repeats, train_size, group_by, run, with_baseline=bool(report)
             )
         print_json(results) if as_json else print_tables(results)
         reporter(report, run)(findings)

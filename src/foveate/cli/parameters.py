@@ -43,9 +43,18 @@ Seed = Annotated[int, Option(min=0, help="The same seed gives the same result.")
 Jobs = Annotated[int | None, Option(help="Threads to use; by default, one for each core.")]
 Cache = Annotated[Path | None, Option(metavar="DIR", help="Keep per-photo work here between runs.")]
 Grouping = Annotated[
-    GroupBy | None, Option(help="Keep a subfolder, or photos taken moments apart, together in splits.")
+    GroupBy | None,
+    Option(help="Also keep each subfolder, or each unbroken run of shots, together in splits."),
 ]
 Report = Annotated[Path | None, Option(metavar="FILE.html", help="Also write a report that works offline.")]
 Cluster = Annotated[
     str | None, Option(metavar="ADDRESS", help="Do the work on this Dask scheduler's workers.")
+]
+PathColumn = Annotated[str | None, Option(metavar="NAME", help="The list's column of photos, if unclear.")]
+LabelColumn = Annotated[str | None, Option(metavar="NAME", help="The list's column of labels, if unclear.")]
+GroupColumn = Annotated[
+    str | None, Option(metavar="NAME", help="A column whose photos stay together in splits.")
+]
+ClassLevel = Annotated[
+    int | None, Option(min=1, metavar="N", help="How far below DATA the class folders are, if unclear.")
 ]

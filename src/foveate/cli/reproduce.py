@@ -2,9 +2,10 @@
 
 import json
 import re
+import sys
 from pathlib import Path
 
-from foveate.cli.console import note, say
+from foveate.cli.console import emit, note, say
 from foveate.cli.parameters import TableFormat
 from foveate.data.dataset import read_dataset
 from foveate.data.run import Run
@@ -29,9 +30,8 @@ def run_reproduce(
     metric = "average_precision" if table.by_class else "balanced_accuracy"
     if format == TableFormat.JSON:
         results = [cell._asdict() for cell in cells]
-        print(
-            json.dumps({"table": name, "title": table.title, "metric": metric, "results": results}, indent=2)
-        )
+        content = {"table": name, "title": table.title, "metric": metric, "results": results}
+        emit(json.dumps(content, indent=2) + "\n", sys.stdout)
         return
     rows = _rows(cells)
     caption = (

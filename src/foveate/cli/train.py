@@ -4,8 +4,8 @@ from pathlib import Path
 
 import numpy as np
 
-from foveate.cli.console import note, say
-from foveate.data.dataset import read_dataset
+from foveate.cli.console import say
+from foveate.data.dataset import Dataset
 from foveate.data.examples import load_examples
 from foveate.data.run import Run
 from foveate.evaluation.protocol import validation_of
@@ -15,24 +15,32 @@ from foveate.recipes.model_file import save_model
 from foveate.recipes.options import Options
 from foveate.recipes.training import check_labels, train
 from foveate.report.findings import Findings
-from foveate.report.wording import explain
+from foveate.report.wording import explain, list_classes, recipes_tried
 
 
 def run_train(
-    data: Path, output: Path, options: Options, group_by: str | None, run: Run, *, with_baseline: bool
+    dataset: Dataset,
+    output: Path,
+    options: Options,
+    group_by: str | None,
+    run: Run,
+    *,
+    with_baseline: bool,
+    verbose: bool,
 ) -> Findings:
-    dataset = read_dataset(data)
     check_labels(np.array([entry.label for entry in dataset.train]))
-    if dataset.test:
-        note(f"Leaving the {len(dataset.test)} held-out photos of {data} for evaluate --model.")
     examples = load_examples(dataset.train, run, group_by, find_repeats=not options.paper)
+    for line in (*dataset.notes, list_classes(examples.labels)):
+        say(line)
     background = check_background(examples, run)
     trained = train(options, examples, run)
     save_model(trained.model, output)
-    for line in explain(trained.model):
+    for line in explain(trained.model) + recipes_tried(trained.model) * verbose:
         say(line)
     say(f"Saved {output}")
-    findings = Findings(data, examples, [validation_of(trained)], background=background, validated=True)
+    findings = Findings(
+        dataset.path, examples, [validation_of(trained)], background=background, validated=True
+    )
     if with_baseline and findings.attends and len(trained.validated):
         return findings._replace(baseline=[validation_of(train(without_attention(options), examples, run))])
     return findings

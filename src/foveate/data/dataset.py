@@ -25,6 +25,7 @@ _SLIPS = re.compile(r"[\u0300-\u036f _]|(?<=[^\W\d])-(?=\w)|\.$")
 
 @dataclass(frozen=True)
 class Dataset:
+    path: Path
     train: list[Entry]
     test: list[Entry]
     """The photos that DATA itself holds out: its test split or, failing that, its validation split."""
@@ -107,10 +108,10 @@ def _hold_out(reading: Reading, data: Path) -> Dataset:
             reading.notes.append(f"Left out {count} of the {split} split as unlabelled: in {some(found)}.")
     *others, last = [split for split in ("", VALIDATION, TEST) if splits[split]] or [""]
     if not others:
-        return Dataset(splits[last], [], reading.notes)
+        return Dataset(data, splits[last], [], reading.notes)
     train, test = [entry for split in others for entry in splits[split]], splits[last]
     also = " The validation split is trained on." if "" in others and VALIDATION in others else ""
     reading.notes.append(f"The {last} split, of {counted(len(test))}, is held out.{also}")
     if odd := {entry.label for entry in train} ^ {entry.label for entry in test}:
         reading.warnings.append(f"the splits of {data} differ in these classes: {some(odd, 20)}")
-    return Dataset(train, test, reading.notes)
+    return Dataset(data, train, test, reading.notes)
