@@ -1,6 +1,6 @@
-"""Measure how far confidence and `unfamiliar` can be trusted.
+"""Measure how far the stated accuracy, confidence and `unfamiliar` can be trusted.
 
-    python benchmarks/trust.py LISTS... [--other FOLDER]... [--unseen N]
+    python benchmarks/trust.py LISTS... [--other FOLDER]... [--unseen N] [--cache DIR]
 
 Each of LISTS is one split of a task: a folder with train.csv and test.csv. A model.foveate there is
 used, and otherwise the default is trained. `--other` photos are of none of the classes. With
@@ -17,10 +17,11 @@ from foveate.data.folders import photos_under
 from foveate.data.lists import read_list
 from foveate.data.run import Run
 from foveate.evaluation.metrics import calibration_error
+from foveate.heads.validation import class_weights
 
 
-def answers_of(folder, others, unseen, rng):
-    """Whether each test photo was right, its confidence, and which photos of each kind were unfamiliar."""
+def answers_of(folder, others, unseen, cache, rng):
+    """Whether each test photo was right, its confidence, the unfamiliar ones of each kind, and the promise."""
     train, test = (list(read_list(folder / f"{name}.csv")) for name in ("train", "test"))
     hidden = set(rng.choice(sorted({entry.label for entry in train}), unseen, replace=False))
     if (folder / "model.foveate").exists() and not hidden:
@@ -32,11 +33,13 @@ def answers_of(folder, others, unseen, rng):
     kinds |= {other.name: list(photos_under(other)) for other in others}
     if hidden:
         kinds["unseen classes"] = [entry.path for entry in test if entry.label in hidden]
-    run = Run(single_pass=True)
+    run = Run(single_pass=True, cache=cache)
     answers = {kind: list(run.map(model.answer, map(run.photo, paths), "")) for kind, paths in kinds.items()}
-    probabilities = np.array([answer.probabilities for answer in answers["own classes"]])
-    right = model.classes[probabilities.argmax(axis=1)] == [e.label for e in test if e.label not in hidden]
-    return right, probabilities.max(axis=1), {k: [a.unfamiliar for a in each] for k, each in answers.items()}
+    labels, own = np.array([e.label for e in test if e.label not in hidden]), answers["own classes"]
+    right = model.classes[[answer.scores.argmax() for answer in own]] == labels
+    unfamiliar = {kind: [answer.unfamiliar for answer in each] for kind, each in answers.items()}
+    promise = class_weights(labels) @ right, model.summary.expected_accuracy, *(model.summary.interval or [None] * 2)
+    return right, [answer.confidence for answer in own], unfamiliar, promise
 
 
 if __name__ == "__main__":
@@ -44,11 +47,15 @@ if __name__ == "__main__":
     parser.add_argument("lists", type=Path, nargs="+")
     parser.add_argument("--other", type=Path, action="append", default=[])
     parser.add_argument("--unseen", type=int, default=0)
+    parser.add_argument("--cache", type=Path)
     arguments, rng = parser.parse_args(), np.random.default_rng(0)
-    splits = [answers_of(folder, arguments.other, arguments.unseen, rng) for folder in arguments.lists]
+    splits = [answers_of(folder, arguments.other, arguments.unseen, arguments.cache, rng) for folder in arguments.lists]
     right, confidence = (np.concatenate([split[part] for split in splits]) for part in (0, 1))
     error = calibration_error(confidence, right)
     print(f"accuracy {right.mean():.3f}, confidence {confidence.mean():.3f}, calibration error {error:.3f}")
+    real, stated, low, high = 100 * np.array([split[3] for split in splits], float).T
+    print(f"mean recall {real.mean():.1f}, stated {stated.mean():.1f}", end="; ")
+    print(f"{np.sum((low <= real) & (real <= high))} of {len(real)} in intervals {np.mean(high - low):.1f} wide")
     for kind in splits[0][2]:
         shares = [np.mean(split[2][kind]) for split in splits]
         print(f"unfamiliar among {kind}: {np.mean(shares):.1%} (from {min(shares):.1%} to {max(shares):.1%})")

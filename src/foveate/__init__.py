@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from foveate.vision.sift import dense_sift as dense_sift
     from foveate.vision.signature import image_signature as image_signature
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 # Both libraries read these once, when they are first imported. foveate's only request is for weights.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
