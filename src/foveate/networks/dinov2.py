@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from foveate.arrays import Array, Size
+from foveate.bicubic import cubic_matrix, resize_separably
 from foveate.data.photo import Photo
 from foveate.networks.backbones import Backbone
 from foveate.networks.runtime import graph_key, open_network
-from foveate.vision.resampling import cubic_matrix, resize_separably
 
 PATCH = 14
 FIRST_LOOK_TOKENS = 144

@@ -9,9 +9,9 @@ import skimage
 from PIL import Image
 
 from foveate.arrays import Array
+from foveate.bicubic import cubic_matrix, resize_separably
 from foveate.data.images import Source, read_image
 from foveate.errors import SettingError
-from foveate.vision.resampling import cubic_matrix, resize_separably
 
 WIDTH = 64
 DEFAULT_SIGMA = 0.045
