@@ -9,11 +9,11 @@ import numpy as np
 import torch
 from safetensors.torch import load_file
 from torch.nn import functional
-from transformers import Dinov2Model
+from transformers import AutoTokenizer, Dinov2Model, SiglipTextModel, SiglipVisionModel
 
 
-def normalised(pixels):
-    values = (pixels / 255 - [0.485, 0.456, 0.406]) / [0.229, 0.224, 0.225]
+def normalised(pixels, mean=(0.485, 0.456, 0.406), std=(0.229, 0.224, 0.225)):
+    values = (pixels / 255 - mean) / std
     return torch.from_numpy(values).permute(2, 0, 1)[None].float()
 
 
@@ -29,6 +29,28 @@ def dinov2(folder):
         hook.remove()
         tokens = functional.layer_norm(seen["tokens"][0, 1:], seen["tokens"].shape[-1:])
         return output.pooler_output, tokens, output.attentions[-1][0, :, 0, 1:].mean(0)
+
+    return run
+
+
+def siglip2(folder):
+    network = SiglipVisionModel.from_pretrained(folder).eval()
+    network = getattr(network, "vision_model", network)
+
+    def run(pixels, keep):
+        embedded = network.embeddings(normalised(pixels, 0.5, 0.5), interpolate_pos_encoding=True)
+        tokens = network.encoder(embedded[:, torch.from_numpy(keep.ravel())]).last_hidden_state
+        return network.head(network.post_layernorm(tokens)), functional.layer_norm(tokens, tokens.shape[-1:])
+
+    return run
+
+
+def siglip2_text(folder):
+    network, tokenizer = SiglipTextModel.from_pretrained(folder).eval(), AutoTokenizer.from_pretrained(folder)
+
+    def run(phrase, _):
+        padded = {"padding": "max_length", "max_length": 64, "truncation": True, "return_tensors": "pt"}
+        return [network(tokenizer(str(phrase).lower(), **padded).input_ids).pooler_output]
 
     return run
 
@@ -49,7 +71,7 @@ def vgg16(folder):
 
 if __name__ == "__main__":
     family, folder, inputs, outputs = sys.argv[1:]
-    run, cases = {"dinov2": dinov2, "vgg16": vgg16}[family](folder), list(np.load(inputs).values())
+    run, cases = globals()[family](folder), list(np.load(inputs).values())
     with torch.inference_mode():
         results = [run(pixels, keep) for pixels, keep in zip(cases[::2], cases[1::2], strict=True)]
     np.savez(outputs, *(output.numpy() for result in results for output in result))

@@ -6,7 +6,7 @@ from pictures import shape_picture
 
 import foveate
 from foveate.filters import FILTERS
-from foveate.networks import runtime
+from foveate.networks import assets, runtime
 
 
 def test_steps_are_equal_only_if_they_learned_the_same():
@@ -30,7 +30,7 @@ def test_stored_work_is_not_shared_between_graphs(quick_model, tmp_path, monkeyp
     before = stored()
     assert stored() == before
     if change == "code":
-        monkeypatch.setattr(runtime, "_VERSION", "other")
+        monkeypatch.setattr(assets, "VERSION", "other")
     else:
         other = not runtime._saturates("int8")
         monkeypatch.setattr(runtime, "_saturates", lambda _: other)

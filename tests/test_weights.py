@@ -8,7 +8,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
+import safetensors.numpy
 from commands import QUICK, command
 
 from foveate.networks.backbones import find_backbone
@@ -45,9 +47,9 @@ def hub():
         server.shutdown()
 
 
-def fetching(hub, folder, **env):
-    """A process that fetches `CONTENT` and prints where it is."""
-    file = "a/b", "0" * 40, "model.safetensors", hashlib.sha256(CONTENT).hexdigest()
+def fetching(hub, folder, content=CONTENT, prefix="", **env):
+    """A process that fetches `content` and prints where it is."""
+    file = "a/b", "0" * 40, "model.safetensors", hashlib.sha256(content).hexdigest(), prefix
     script = f"from foveate.networks.hub import HubFile; print(HubFile{file}.fetch('b'), end='')"
     env = os.environ | hub.env | empty_caches(folder) | env
     return subprocess.Popen([sys.executable, "-c", script], env=env, text=True, stdout=-1, stderr=-1)
@@ -125,6 +127,20 @@ def test_a_broken_download_goes_on_quietly_and_once_for_two_processes(tmp_path, 
         path, messages = process.communicate()
         assert Path(path).read_bytes() == CONTENT and not messages
     assert hub.requests == ["bytes=0-", "bytes=300000-"]
+
+
+@pytest.mark.parametrize("ranges", [True, False])
+def test_one_side_of_a_file_is_downloaded_alone(tmp_path, hub, ranges):
+    tensors = {f"{side}.weight": np.arange(9000, dtype=np.float32) + n for n, side in enumerate("abc")}
+    header = b'{"b.weight": {"data_offsets": [0, 36000], "dtype": "F32", "shape": [9000]}}'.ljust(80)
+    part = len(header).to_bytes(8, "little") + header + tensors["b.weight"].tobytes()
+    hub.content, hub.ranges, hub.cut = safetensors.numpy.save(tensors), ranges, 1000
+    assert "cannot download" in fetching(hub, tmp_path, part, "b.").communicate()[1]
+    hub.cut = None
+    found = safetensors.numpy.load_file(fetching(hub, tmp_path, part, "b.").communicate()[0])
+    np.testing.assert_equal(found, {"b.weight": tensors["b.weight"]})
+    end = len(hub.content) - 36000
+    assert hub.requests[-1] == f"bytes={end - 36000 + 1000 * ranges}-{end - 1}"
 
 
 def test_wrong_bytes_are_not_kept(tmp_path, hub):

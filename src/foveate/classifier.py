@@ -41,7 +41,7 @@ class Classifier(ClassifierMixin, ClassNamePrefixFeaturesOutMixin, TransformerMi
     filter
         Where to look: "auto", a filter's name, or an object with `attend(photo)`.
     backbone
-        "dinov2-small", "dinov2-base", "vgg16", or a folder of such weights.
+        "dinov2-small", "dinov2-base", "dinov2-large", "siglip2", "vgg16", or a folder of such weights.
     paper
         Use a named method's published settings, and no filter unless one is named.
     random_state

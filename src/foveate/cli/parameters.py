@@ -33,7 +33,7 @@ Data = Annotated[
 Inputs = Annotated[list[str], Argument(metavar="INPUT...", help="Photos, or folders to search.")]
 Sigma = Annotated[float | None, Option(help="The signature filter's blur, as a share of the width.")]
 Backbone = Annotated[
-    str | None, Option(help="dinov2-small (default), dinov2-base, vgg16, or a folder of such weights.")
+    str | None, Option(help="dinov2-small (default), dinov2-base or -large, siglip2, vgg16, or a folder.")
 ]
 Paper = Annotated[bool, Option("--paper", help="Use the method's published settings.")]
 Settings = Annotated[

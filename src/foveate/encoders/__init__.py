@@ -2,11 +2,11 @@
 
 from foveate.encoders.base import Encoder
 from foveate.encoders.bovw import Bovw
-from foveate.encoders.deep import Dinov2, Vgg16
+from foveate.encoders.deep import network_encoders
 from foveate.encoders.fisher import Colour, Fisher
 from foveate.encoders.regions import Regions
 from foveate.encoders.scspm import Scspm
 
-ENCODERS: dict[str, type[Encoder]] = {
-    kind.name: kind for kind in (Dinov2, Vgg16, Fisher, Colour, Bovw, Scspm, Regions)
+ENCODERS: dict[str, type[Encoder]] = network_encoders() | {
+    kind.name: kind for kind in (Fisher, Colour, Bovw, Scspm, Regions)
 }

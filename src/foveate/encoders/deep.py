@@ -8,38 +8,55 @@ from PIL import Image
 from foveate.arrays import Array, unit_length
 from foveate.data.photo import Photo
 from foveate.encoders.base import Encoder
-from foveate.networks import vgg16
+from foveate.networks import cnn
 from foveate.networks.backbones import Backbone, find_backbone
-from foveate.networks.dinov2 import PATCH, look_at, look_over, patch_grid
+from foveate.networks.families import FAMILIES
+from foveate.networks.vit import forward, forward_photo, patch_grid
 from foveate.vision.attention import Attention
 from foveate.vision.resampling import resize_nearest
 
 # A few scattered specks would otherwise be enlarged without limit.
 _SPARSEST_MASK = 1 / 16
 _USED_PIXELS = 4_000_000
+_GREY = np.uint8(128)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Dinov2(Encoder):
-    """DINOv2's class token, having seen only the patches in the mask.
-
-    The mask's box is read from the original pixels at the scale where about `tokens` patches
-    lie in the mask, so a small object gets as much detail as a large one.
-    """
-
-    name = "dinov2"
+class _Network(Encoder):
     backbone: Backbone = field(default_factory=find_backbone)
     precision: str = "int8"
-    tokens: int = 256
+
+    @property
+    def name(self) -> str:  # type: ignore[override]
+        return self.backbone.family
+
+
+@dataclass(frozen=True, kw_only=True)
+class Vit(_Network):
+    """A vision transformer's pooled vector, having seen only the patches in the mask.
+
+    The mask's box is read from the original pixels at the scale where about `tokens` patches
+    lie in the mask, so a small object gets as much detail as a large one. A network that cannot
+    bear missing patches gets `tokens` for the whole box, and those outside the mask are grey.
+    """
+
+    tokens: int = 0
+    """By default, the number that the backbone usually sees."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "tokens", self.tokens or self.backbone.native_tokens)
 
     def encode(self, photo: Photo, attention: Attention) -> Array:
         if attention.is_whole:
             return unit_length(
-                look_over(photo, self.backbone, self.precision, self.tokens, keep=False).summary
+                forward_photo(photo, self.backbone, self.precision, self.tokens, keep=False).pooled
             )
-        keep = self._patches(attention)
-        pixels = photo.read((keep.shape[1] * PATCH, keep.shape[0] * PATCH), attention.box)
-        return unit_length(look_at(pixels, self.backbone, self.precision, keep).summary)
+        keep, family = self._patches(attention), self.backbone.architecture
+        size = keep.shape[1] * family.patch, keep.shape[0] * family.patch
+        pixels = photo.read(size, attention.box)
+        if not family.flexible:
+            pixels, keep = np.where(resize_nearest(keep, size)[..., None], pixels, _GREY), np.ones_like(keep)
+        return unit_length(forward(pixels, self.backbone, self.precision, keep).pooled)
 
     def used(self, photo: Photo, attention: Attention) -> Attention:
         return attention if attention.is_whole else _within_box(photo, attention, self._patches(attention))
@@ -48,22 +65,22 @@ class Dinov2(Encoder):
         """Which patches of a grid over the box are mostly in the mask."""
         mask = attention.mask_grid[attention.extent].astype(np.float32)
         left, top, right, bottom = attention.box
-        grid = patch_grid((right - left, bottom - top), self.tokens / max(mask.mean(), _SPARSEST_MASK))
+        share = max(mask.mean(), _SPARSEST_MASK) if self.backbone.architecture.flexible else 1
+        grid = patch_grid(self.backbone, (right - left, bottom - top), self.tokens / share)
         cover = np.asarray(Image.fromarray(mask).resize(grid, Image.Resampling.BOX))
         return cover >= min(0.5, cover.max())
 
 
 @dataclass(frozen=True, kw_only=True)
-class Vgg16(Encoder):
-    """VGG16's fc1 on the mask's box, squashed to a square; Fidalgo et al., section 4.3.3."""
+class Cnn(_Network):
+    """A CNN's fc1 on the mask's box, squashed to a square; Fidalgo et al., section 4.3.3."""
 
-    name = "vgg16"
     backbone: Backbone = field(default_factory=lambda: find_backbone("vgg16"))
-    precision: str = "int8"
     normalise: bool = True
 
     def encode(self, photo: Photo, attention: Attention) -> Array:
-        features = vgg16.fc1(photo.read(vgg16.INPUT_SIZE, attention.box), self.backbone, self.precision)
+        side = self.backbone.architecture.size
+        features = cnn.forward(photo.read((side, side), attention.box), self.backbone, self.precision)
         return unit_length(np.sqrt(features)) if self.normalise else features
 
     def used(self, photo: Photo, attention: Attention) -> Attention:
@@ -72,6 +89,11 @@ class Vgg16(Encoder):
         mask = np.zeros_like(attention.mask_grid)
         mask[attention.extent] = True
         return Attention(photo.size, mask)
+
+
+def network_encoders() -> dict[str, type[Encoder]]:
+    """The encoder for each family, whose name it takes."""
+    return {name: Vit if family.patch else Cnn for name, family in FAMILIES.items()}
 
 
 def _within_box(photo: Photo, attention: Attention, cells: Array) -> Attention:

@@ -1,6 +1,6 @@
 """Finding the object by a figure/ground vote of network tokens, learned without labels or boxes.
 
-This is SARF-KV's idea with DINOv2's tokens in place of SIFT. A few seed tokens stand for the
+This is SARF-KV's idea with a network's tokens in place of SIFT. A few seed tokens stand for the
 figure, a linear discriminant sets them against the ground, and the regions that it finds
 become the next seeds. Filters differ only in their first seeds.
 """
@@ -18,7 +18,7 @@ from foveate.data.photo import Photo
 from foveate.data.run import Run
 from foveate.filters.base import Filter
 from foveate.networks.backbones import Backbone, find_backbone
-from foveate.networks.dinov2 import FIRST_LOOK_TOKENS, Look, look_over
+from foveate.networks.vit import FIRST_LOOK_TOKENS, VitOutput, forward_photo
 from foveate.vision.attention import Attention
 from foveate.vision.regions import outline, smoothed, strongest_regions
 
@@ -103,8 +103,8 @@ class FigureGround(Filter):
             return Attention(photo.size, np.zeros((1, 1)))
         return Attention(photo.size, *outline(scores, loose=self.learned["large"][0]))
 
-    def _look(self, photo: Photo) -> Look:
-        return look_over(photo, self.backbone, self.precision, self.first_look)
+    def _look(self, photo: Photo) -> VitOutput:
+        return forward_photo(photo, self.backbone, self.precision, self.first_look)
 
 
 def most_attended(attention: Array, share: float) -> Array:
@@ -113,8 +113,8 @@ def most_attended(attention: Array, share: float) -> Array:
     return top[attention[top] > 0]
 
 
-def _unit_tokens(look: Look) -> Array:
-    return unit_length(look.tokens.reshape(look.attention.size, -1).astype(np.float32))
+def _unit_tokens(look: VitOutput) -> Array:
+    return unit_length(look.patch_tokens.reshape(look.attention.size, -1).astype(np.float32))
 
 
 def _figure_of(scores: Array, shape: tuple[int, ...]) -> Array:

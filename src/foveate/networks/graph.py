@@ -6,19 +6,28 @@ import numpy as np
 from onnx import NodeProto, TensorProto, helper, numpy_helper
 
 from foveate.arrays import Array
+from foveate.networks.families import Family
 
 _MICROSOFT = "com.microsoft"
-_MICROSOFT_OPERATORS = {"DynamicQuantizeMatMul", "MatMulIntegerToFloat", "MultiHeadAttention", "Gelu"}
-_MEAN, _DEVIATION = np.array([0.485, 0.456, 0.406], np.float32), np.array([0.229, 0.224, 0.225], np.float32)
-
-PIXEL_SCALE: Array = 1 / (255 * _DEVIATION)
-PIXEL_OFFSET: Array = -_MEAN / _DEVIATION
-"""ImageNet's normalisation of 8-bit RGB, as `pixel * PIXEL_SCALE + PIXEL_OFFSET`."""
+_MICROSOFT_OPERATORS = {
+    "DynamicQuantizeMatMul",
+    "MatMulIntegerToFloat",
+    "MultiHeadAttention",
+    "Gelu",
+    "FastGelu",
+}
+_LARGE_BYTES = 2**16
 
 Inputs = dict[str, tuple[type, list[int | str]]]
 """The type and shape of each input."""
 Value = str | Array | list[int]
 """The name of a computed value, or a constant."""
+
+
+def normalisation(family: Family) -> tuple[Array, Array]:
+    """What to multiply 8-bit RGB by, and then add."""
+    mean, std = np.array([family.mean, family.std], np.float32)
+    return 1 / (255 * std), -mean / std
 
 
 class Graph:
@@ -28,6 +37,7 @@ class Graph:
         self.int8, self._saturating = int8, saturating
         self._nodes: list[NodeProto] = []
         self._constants: list[TensorProto] = []
+        self._large: dict[str, Array] = {}
 
     def op(self, operator: str, *inputs: Value, **attributes: Any) -> str:
         """Add a node and return the name of its output."""
@@ -65,8 +75,11 @@ class Graph:
 
     def serialise(
         self, inputs: Inputs, outputs: dict[str, str], output_type: int = TensorProto.FLOAT
-    ) -> bytes:
-        """The finished model, given the value of each output."""
+    ) -> dict[str, Array]:
+        """The finished `graph`, given the value of each output, and its large constants.
+
+        Those stay outside it, since protocol buffers would copy them several times over.
+        """
         nodes = self._nodes + [helper.make_node("Identity", [value], [n]) for n, value in outputs.items()]
         graph = helper.make_graph(
             nodes,
@@ -79,7 +92,8 @@ class Graph:
             self._constants,
         )
         versions = [helper.make_opsetid("", 18), helper.make_opsetid(_MICROSOFT, 1)]
-        return helper.make_model(graph, ir_version=9, opset_imports=versions).SerializeToString()
+        model = helper.make_model(graph, ir_version=9, opset_imports=versions)
+        return {"graph": np.frombuffer(model.SerializeToString(), np.uint8), **self._large}
 
     def _quantise(self, weight: Array) -> tuple[Array, Array]:
         """Symmetric int8 weights, transposed, and the scale of each output.
@@ -97,11 +111,18 @@ class Graph:
         if isinstance(value, str):
             return value
         array = np.array(value, np.int64) if isinstance(value, list) else value
-        self._constants.append(numpy_helper.from_array(array, f"constant{len(self._constants)}"))
-        return self._constants[-1].name
+        name, large = f"constant{len(self._constants)}", array.nbytes >= _LARGE_BYTES
+        tensor = numpy_helper.from_array(array[:0] if large else array, name)
+        if large:
+            self._large[name] = np.ascontiguousarray(array)
+            tensor.dims[0], tensor.data_location = len(array), TensorProto.EXTERNAL
+            tensor.external_data.add(key="location", value=name)
+            tensor.ClearField("raw_data")
+        self._constants.append(tensor)
+        return name
 
 
-def byte_product() -> bytes:
+def byte_product() -> dict[str, Array]:
     """A graph for the int32 product of uint8 `rows` and int8 `columns`."""
     graph = Graph(int8=True)
     inputs: Inputs = {"rows": (np.uint8, ["n", "d"]), "columns": (np.int8, ["d", "k"])}

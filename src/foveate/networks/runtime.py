@@ -1,44 +1,39 @@
 """Building a backbone's graph once, keeping it on disk, and opening it in ONNX Runtime."""
 
-import hashlib
 import threading
-import time
-from collections.abc import Callable
-from contextlib import suppress
 from functools import cache
-from importlib import import_module
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from foveate.arrays import Array
-from foveate.data.store import read_arrays, write_arrays
+from foveate.networks import assets
 from foveate.networks.backbones import Backbone
+from foveate.networks.weights import Weights
 
 PRECISIONS = ("int8", "float32")
 
-# Any change to this package may change a graph or its inputs, and so sets aside what was stored.
-_SOURCES = sorted(Path(__file__).parent.glob("*.py"))
-_VERSION = hashlib.sha256(b"".join(path.read_bytes() for path in _SOURCES)).hexdigest()[:12]
-_STALE_SECONDS = 30 * 24 * 3600
 _lock = threading.RLock()
 
 
 class Network(NamedTuple):
     session: Any
     """Runs on the calling thread alone; photos go through it in parallel, one to a call."""
-    tables: dict[str, Array]
+    arrays: dict[str, Array]
+    """Tables for its caller, and the constants that the session reads."""
 
 
-def open_network(backbone: Backbone, precision: str) -> Network:
+def open_network(
+    backbone: Backbone, precision: str, *, text: bool = False, stop: int | None = None
+) -> Network:
+    """The image side or the text side, whole or up to the block `stop`."""
     with _lock:
-        return _open_once(backbone, precision)
+        return _open_once(backbone, precision, text, stop)
 
 
 def graph_key(backbone: Backbone, precision: str) -> str:
     """Names all that a network's outputs depend on here: weights, rounding and foveate's own code."""
-    return f"{_name(backbone, precision)}.{_VERSION}"
+    return f"{_name(backbone, precision)}.{assets.VERSION}"
 
 
 def byte_products() -> Any:
@@ -55,15 +50,35 @@ def _byte_products_once() -> Any:
     def build() -> dict[str, Array]:
         from foveate.networks.graph import byte_product
 
-        return {"graph": np.frombuffer(byte_product(), np.uint8)}
+        return byte_product()
 
-    return _session(_cached("byte-product", build)["graph"])
+    return start_session(assets.cached("byte-product", build))
 
 
 @cache
-def _open_once(backbone: Backbone, precision: str) -> Network:
-    tables = _cached(_name(backbone, precision), lambda: _build(backbone, precision))
-    return Network(_session(tables.pop("graph")), tables)
+def _open_once(backbone: Backbone, precision: str, text: bool, stop: int | None) -> Network:
+    """Building needs the weights and the onnx package, which is slow to import. Opening needs neither."""
+
+    def build() -> dict[str, Array]:
+        from foveate.networks import cnn_graph, vit_graph
+        from foveate.networks.graph import Graph
+
+        family, graph = (
+            backbone.architecture,
+            Graph(int8=precision == "int8", saturating=_saturates(precision)),
+        )
+        names = family.text if text and family.text else family.image
+        weights = Weights(backbone.weights(names), names)
+        return (
+            vit_graph.build(graph, weights, family, stop)
+            if family.patch
+            else cnn_graph.build(graph, weights, family)
+        )
+
+    arrays = assets.cached(
+        _name(backbone, precision) + "-text" * text + f"-to-{stop}" * (stop is not None), build
+    )
+    return Network(start_session(arrays), arrays)
 
 
 def _name(backbone: Backbone, precision: str) -> str:
@@ -76,7 +91,8 @@ def _saturates(precision: str) -> bool:
     return precision == "int8" and bool(byte_products().run(None, largest)[0].min() < 64 * 255 * 127)
 
 
-def _session(graph: Array) -> Any:
+def start_session(arrays: dict[str, Array]) -> Any:
+    """A session for what `Graph.serialise` gave, which must outlive it."""
     import onnxruntime
 
     onnxruntime.disable_telemetry_events()  # in case the caller imported it before we could say so
@@ -84,31 +100,7 @@ def _session(graph: Array) -> Any:
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     options.log_severity_level = 3
     options.enable_mem_pattern = False  # it would keep a plan for each number of patches
-    return onnxruntime.InferenceSession(graph.tobytes(), options, ["CPUExecutionProvider"])
-
-
-def _cached(name: str, build: Callable[[], dict[str, Array]]) -> dict[str, Array]:
-    """Building needs the weights and the onnx package, which is slow to import. Opening needs neither."""
-    from huggingface_hub.constants import HF_ASSETS_CACHE
-
-    path = Path(HF_ASSETS_CACHE, "foveate", Path(f"{name}.{_VERSION}.npz").name)
-    if (arrays := read_arrays(path)) is None:
-        arrays = build()
-        write_arrays(path, arrays)
-        with suppress(OSError):  # a recent graph may belong to another installed release
-            for other in path.parent.glob("*.npz"):
-                if _VERSION not in other.name and time.time() - other.stat().st_mtime > _STALE_SECONDS:
-                    other.unlink()
-    return arrays
-
-
-def _build(backbone: Backbone, precision: str) -> dict[str, Array]:
-    from safetensors.numpy import load_file
-
-    from foveate.networks.graph import Graph
-
-    definition = import_module(f"foveate.networks.{backbone.family}_graph")
-    weights = {name: np.asarray(array, np.float32) for name, array in load_file(backbone.weights()).items()}
-    builder = Graph(int8=precision == "int8", saturating=_saturates(precision))
-    graph, tables = definition.build(builder, weights)
-    return {"graph": np.frombuffer(graph, np.uint8), **tables}
+    names = [name for name in arrays if name.startswith("constant")]
+    values = [onnxruntime.OrtValue.ortvalue_from_numpy(arrays[name]) for name in names]
+    options.add_external_initializers(names, values)
+    return onnxruntime.InferenceSession(arrays["graph"].tobytes(), options, ["CPUExecutionProvider"])

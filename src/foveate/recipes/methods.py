@@ -5,12 +5,13 @@ from typing import Any, NamedTuple
 
 from foveate.encoders import ENCODERS
 from foveate.encoders.base import Encoder
+from foveate.encoders.deep import network_encoders
 from foveate.errors import SettingError
 from foveate.filters import FILTERS
 from foveate.filters.base import Filter
 from foveate.heads import HEADS
 from foveate.networks.backbones import find_backbone
-from foveate.networks.dinov2 import FIRST_LOOK_TOKENS
+from foveate.networks.vit import FIRST_LOOK_TOKENS
 from foveate.recipes.options import Options, configured, given_settings
 from foveate.recipes.own import Attends, Encodes, OwnEncoder, OwnFilter
 from foveate.recipes.view import Recipe, View
@@ -138,12 +139,14 @@ class _Maker:
             return OwnFilter(inner=choice)
         if not isinstance(choice, str) or choice not in FILTERS:
             raise SettingError(f"unknown filter {choice!r}; use auto, {', '.join(FILTERS)}")
-        # Only DINOv2 can take a first look, whatever describes the photo afterwards.
-        backbone = self.backbone if self.backbone.family == "dinov2" else find_backbone()
+        # A first look needs class attention, whatever describes the photo afterwards.
+        backbone = self.backbone if self.backbone.has_class_attention else find_backbone()
         return configured(FILTERS[choice], defaults | self.settings | {"backbone": backbone})
 
     def view(self, choice: str | Attends, **defaults: Any) -> View:
-        kind = ENCODERS[self.method.encoder or self.backbone.family]
+        kind = (network_encoders() | ENCODERS)[self.method.encoder or self.backbone.family]
+        if "tokens" in defaults:
+            defaults["tokens"] = self.backbone.bearable(defaults["tokens"])
         return View(self.filter(choice, **defaults), self._own or configured(kind, defaults | self.settings))
 
     def recipe(self, *views: View) -> Recipe:

@@ -14,6 +14,7 @@ from foveate.arrays import Array
 from foveate.data.files import replacing
 from foveate.data.outputs import MODEL, claim
 from foveate.encoders import ENCODERS
+from foveate.encoders.deep import network_encoders
 from foveate.errors import FoveateError, InputError
 from foveate.filters import FILTERS
 from foveate.heads import HEADS
@@ -80,7 +81,7 @@ def load_model(path: Path) -> Model:
             views=tuple(
                 View(
                     restore(FILTERS, e["filter"], f"{i}/filter"),
-                    restore(ENCODERS, e["encoder"], f"{i}/encoder"),
+                    restore(network_encoders() | ENCODERS, e["encoder"], f"{i}/encoder"),
                 )
                 for i, e in entries
             ),
