@@ -8,7 +8,7 @@ from foveate.arrays import Array, softmax
 from foveate.data.examples import Examples
 from foveate.data.run import Run
 from foveate.data.splits import balanced_sample, join_groups
-from foveate.encoders.deep import Dinov2
+from foveate.encoders.deep import Vit
 from foveate.heads.base import Head
 from foveate.heads.calibration import view_weights
 from foveate.heads.validation import Folds, class_weights
@@ -91,10 +91,9 @@ class _Contest:
     def __init__(self, plan: Plan, sample: Examples, run: Run) -> None:
         self._default, self._sample, self._run = plan.default, sample, run
         self._labels, groups = np.unique(sample.labels, return_inverse=True)[1], sample.groups
-        self.holds_out_places = False
-        if plan.quick and isinstance(encoder := plan.quick.views[0].encoder, Dinov2):
+        encoder, self.holds_out_places = plan.quick.views[0].encoder if plan.quick else None, False
+        if isinstance(encoder, Vit) and encoder.backbone.has_class_attention:
             self.holds_out_places = True
-            encoder.prepare()
             groups = join_groups(groups, find_places(sample, encoder, run))
         self.folds = Folds(self._labels, groups, run.rng())
         self._weights = class_weights(self.folds.truth) * len(self.folds.truth)

@@ -10,21 +10,22 @@ from foveate.arrays import Array, unit_length
 from foveate.data.examples import Examples
 from foveate.data.photo import Photo
 from foveate.data.run import Run
-from foveate.encoders.deep import Dinov2
-from foveate.networks.dinov2 import look_over
+from foveate.encoders.deep import Vit
+from foveate.networks.vit import forward_photo
 
 _SAME_PLACE_COSINE = 0.65
 
 
-def find_places(examples: Examples, encoder: Dinov2, run: Run) -> Array:
+def find_places(examples: Examples, encoder: Vit, run: Run) -> Array:
     """A group for each photo, by the tokens that the network attends to least. Each class keeps two."""
     from scipy.cluster.hierarchy import linkage
 
     def background(photo: Photo) -> Array:
-        look = look_over(photo, encoder.backbone, encoder.precision, encoder.tokens)
-        ignored = look.tokens[look.attention <= np.median(look.attention)]
+        look = forward_photo(photo, encoder.backbone, encoder.precision, encoder.tokens)
+        ignored = look.patch_tokens[look.attention <= np.median(look.attention)]
         return unit_length(ignored.astype(np.float32)).mean(axis=0)
 
+    encoder.prepare()
     backgrounds = np.stack(list(run.map(background, examples.photos, "Taking a first look")))
     backgrounds = unit_length(backgrounds - backgrounds.mean(axis=0))
     places = np.arange(len(examples))
