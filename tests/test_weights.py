@@ -96,11 +96,11 @@ def test_missing_weights_get_one_line_with_the_ways_out(cli, shapes, model_file,
     assert not hub.requests
 
 
-def test_a_failing_hub_is_asked_once(cli, shapes, tmp_path, hub):
+def test_a_failing_hub_is_asked_once(cli, shapes, quick_model, tmp_path, hub):
     hub.status = 503
-    environment = hub.env | empty_caches(tmp_path)
-    done = cli("train", shapes, "-o", tmp_path / "model", *QUICK, "--jobs", 4, status=1, env=environment)
-    assert "503" in done.stderr and len(hub.requests) == 1
+    for words in (("train", shapes, "-o", tmp_path / "model"), ("predict", quick_model, shapes)):
+        assert "503" in cli(*words, "--jobs", 4, status=1, env=hub.env | empty_caches(tmp_path)).stderr
+    assert len(hub.requests) == 2
 
 
 def test_offline_mode_makes_no_request(tmp_path, hub):
