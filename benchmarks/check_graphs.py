@@ -19,11 +19,11 @@ import numpy as np
 from huggingface_hub import snapshot_download
 
 from foveate.arrays import unit_length
-from foveate.data.folders import photos_under
-from foveate.data.photo import Photo
 from foveate.networks import cnn, vit
 from foveate.networks.backbones import PUBLISHED, WEIGHTS_FILE, find_backbone
 from foveate.networks.text import embed_text
+from foveate.photos.folders import photos_under
+from foveate.photos.photo import Photo
 
 TESTS = Path(__file__).parent.parent / "tests"
 PHRASES = (

@@ -18,10 +18,10 @@ from processes import measure
 from sklearn.metrics import adjusted_rand_score
 
 import foveate
-from foveate.parallel import serial_blas
-from foveate.vision.patch_sift import patch_sift
+from foveate.papers.fidalgo.patch_sift import patch_sift
+from foveate.papers.fidalgo.sparse import Coder, learn_atoms
+from foveate.runtime.blas import serial_blas
 from foveate.vision.sift import to_grey
-from foveate.vision.sparse import Coder, learn_atoms
 
 
 def cpu_seconds(function, repeats):

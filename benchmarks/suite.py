@@ -23,7 +23,7 @@ from processes import FOVEATE, measure
 
 import foveate
 from foveate.filters import FILTERS
-from foveate.recipes.methods import METHODS
+from foveate.training.methods import METHODS
 
 TRAIN, TEST, THOUSANDS = 120, 120, 2000
 SMALL, MEDIUM = (300, 225), (640, 480)

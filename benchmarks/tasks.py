@@ -14,7 +14,7 @@ from statistics import mean
 import numpy as np
 
 import foveate
-from foveate.data.dataset import read_dataset
+from foveate.datasets.dataset import read_dataset
 
 
 def splits_of(task, count, seed):

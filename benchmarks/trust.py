@@ -13,11 +13,11 @@ from pathlib import Path
 import numpy as np
 
 import foveate
-from foveate.data.folders import photos_under
-from foveate.data.lists import read_list
-from foveate.data.run import Run
+from foveate.datasets.lists import read_list
 from foveate.evaluation.metrics import calibration_error
 from foveate.heads.validation import class_weights
+from foveate.photos.folders import photos_under
+from foveate.photos.pool import Run
 
 
 def answers_of(folder, others, unseen, cache, rng):
@@ -38,7 +38,11 @@ def answers_of(folder, others, unseen, cache, rng):
     labels, own = np.array([e.label for e in test if e.label not in hidden]), answers["own classes"]
     right = model.classes[[answer.scores.argmax() for answer in own]] == labels
     unfamiliar = {kind: [answer.unfamiliar for answer in each] for kind, each in answers.items()}
-    promise = class_weights(labels) @ right, model.summary.expected_accuracy, *(model.summary.interval or [None] * 2)
+    promise = (
+        class_weights(labels) @ right,
+        model.summary.expected_accuracy,
+        *(model.summary.interval or [None] * 2),
+    )
     return right, [answer.confidence for answer in own], unfamiliar, promise
 
 
@@ -49,13 +53,18 @@ if __name__ == "__main__":
     parser.add_argument("--unseen", type=int, default=0)
     parser.add_argument("--cache", type=Path)
     arguments, rng = parser.parse_args(), np.random.default_rng(0)
-    splits = [answers_of(folder, arguments.other, arguments.unseen, arguments.cache, rng) for folder in arguments.lists]
+    splits = [
+        answers_of(folder, arguments.other, arguments.unseen, arguments.cache, rng)
+        for folder in arguments.lists
+    ]
     right, confidence = (np.concatenate([split[part] for split in splits]) for part in (0, 1))
     error = calibration_error(confidence, right)
     print(f"accuracy {right.mean():.3f}, confidence {confidence.mean():.3f}, calibration error {error:.3f}")
     real, stated, low, high = 100 * np.array([split[3] for split in splits], float).T
     print(f"mean recall {real.mean():.1f}, stated {stated.mean():.1f}", end="; ")
-    print(f"{np.sum((low <= real) & (real <= high))} of {len(real)} in intervals {np.mean(high - low):.1f} wide")
+    print(
+        f"{np.sum((low <= real) & (real <= high))} of {len(real)} in intervals {np.mean(high - low):.1f} wide"
+    )
     for kind in splits[0][2]:
         shares = [np.mean(split[2][kind]) for split in splits]
         print(f"unfamiliar among {kind}: {np.mean(shares):.1%} (from {min(shares):.1%} to {max(shares):.1%})")

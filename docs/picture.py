@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 import foveate
-from foveate.data.synthetic import SIZE, beetle_pictures
+from foveate.datasets.synthetic import SIZE, beetle_pictures
 from foveate.report.pictures import contact_sheet, overlay
 
 

@@ -1,7 +1,7 @@
 """The predict command within the test's process, where something can happen at an exact row."""
 
 from foveate.cli.predict import Wanted, run_predict
-from foveate.data.run import Run
+from foveate.photos.pool import Run
 
 
 def predict(model, *inputs, midway=lambda: None, after=8, **wanted):

@@ -7,7 +7,7 @@ from pictures import KINDS, noise, overlap, shape_picture
 from PIL import ImageDraw
 
 import foveate
-from foveate.data.synthetic import beetle_pictures, shipped_backgrounds
+from foveate.datasets.synthetic import beetle_pictures, shipped_backgrounds
 from foveate.vision.regions import outline, smoothed
 
 

@@ -9,10 +9,10 @@ import pytest
 from pictures import noise
 from PIL import Image
 
-from foveate.data import budget, photo
-from foveate.data.images import decode
-from foveate.data.run import Run
 from foveate.errors import UnreadablePhotoError
+from foveate.photos import budget, photo
+from foveate.photos.images import decode
+from foveate.photos.pool import Run
 
 SIDE = 200
 

@@ -14,7 +14,7 @@ from sklearn.pipeline import make_pipeline
 import foveate
 from foveate.errors import FoveateError, InputError, SettingError, UnreadablePhotoError
 from foveate.filters import FILTERS, Filter
-from foveate.recipes.methods import METHODS
+from foveate.training.methods import METHODS
 
 FRESH = [
     as_jpeg(shape_picture(kind, np.random.default_rng(seed))) for seed, kind in enumerate(KINDS * 2, 100)

@@ -13,9 +13,9 @@ from PIL import Image
 
 import foveate
 from foveate.cli.parameters import FILTER_HELP, METHOD_HELP
-from foveate.data.outputs import DEMO, MODEL, REPORT, claim
 from foveate.filters import FILTERS
-from foveate.recipes.methods import METHODS
+from foveate.outputs import DEMO, MODEL, REPORT, claim
+from foveate.training.methods import METHODS
 
 
 def test_the_command_trains_the_same_model_as_the_library(cli, shapes, model_file, tmp_path):

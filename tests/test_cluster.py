@@ -11,9 +11,9 @@ import pytest
 from commands import command, contents, wait_for_lines
 from distributed import Client
 
-from foveate.cli.inputs import _Attempt
-from foveate.cluster import cluster_map
 from foveate.errors import FoveateError
+from foveate.photos.inputs import _Attempt
+from foveate.runtime.cluster import cluster_map
 
 LOCAL = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
 

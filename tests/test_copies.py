@@ -9,11 +9,11 @@ from hypothesis import strategies as st
 from pictures import noise, smooth_picture
 from PIL import Image, ImageDraw, ImageOps
 
-from foveate.data import copies
-from foveate.data.dataset import read_dataset
-from foveate.data.examples import gather, load_examples
-from foveate.data.run import Run
+from foveate.datasets.dataset import read_dataset
+from foveate.datasets.examples import gather, load_examples
 from foveate.errors import FoveateWarning
+from foveate.photos.pool import Run
+from foveate.repeats import near_duplicates as copies
 
 
 def scene(seed, size=(480, 360)):

@@ -7,12 +7,12 @@ from pictures import smooth_picture
 from PIL import ExifTags, Image
 from trees import listed, touch
 
-from foveate.data import dataset
-from foveate.data.dataset import read_dataset
-from foveate.data.examples import load_examples
-from foveate.data.run import Run
-from foveate.data.spreadsheet import protect, unprotect
+from foveate.datasets import dataset
+from foveate.datasets.dataset import read_dataset
+from foveate.datasets.examples import load_examples
+from foveate.datasets.spreadsheet import protect, unprotect
 from foveate.errors import FoveateWarning, InputError
+from foveate.photos.pool import Run
 
 
 def test_the_first_level_is_the_class_and_clutter_is_ignored(tmp_path):

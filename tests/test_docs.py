@@ -3,8 +3,8 @@ import shlex
 from pathlib import Path
 
 from foveate.filters import FILTERS
-from foveate.recipes.methods import METHODS
-from foveate.recipes.options import SETTINGS
+from foveate.training.methods import METHODS
+from foveate.training.options import SETTINGS
 
 ROOT = Path(__file__).parent.parent
 

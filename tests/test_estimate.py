@@ -15,9 +15,9 @@ from foveate.filters import FILTERS, Filter
 from foveate.heads.calibration import Calibration
 from foveate.heads.linear import Discriminant
 from foveate.heads.validation import Folds, class_weights
-from foveate.recipes import choice
-from foveate.recipes.methods import make_plan
-from foveate.recipes.options import Options
+from foveate.training import selection as choice
+from foveate.training.methods import make_plan
+from foveate.training.options import Options
 
 pytestmark = pytest.mark.filterwarnings("ignore:the background alone")
 

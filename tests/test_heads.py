@@ -7,10 +7,12 @@ from sklearn.svm import SVC, LinearSVC
 
 from foveate.arrays import softmax
 from foveate.evaluation.metrics import Outcome, average_precision
-from foveate.heads.calibration import Folds, temperature, view_weights
-from foveate.heads.familiarity import Familiarity
+from foveate.heads.calibration import temperature, view_weights
 from foveate.heads.linear import Discriminant
-from foveate.heads.svm import PairwiseSvm, Svm
+from foveate.heads.out_of_distribution import Familiarity
+from foveate.heads.svm import Svm
+from foveate.heads.validation import Folds
+from foveate.papers.fidalgo.pairwise_svm import PairwiseSvm
 
 
 def blobs(count, width, classes, seed=0, spread=1.0):

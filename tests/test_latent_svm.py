@@ -10,12 +10,12 @@ from sklearn.svm import LinearSVC
 import foveate
 from foveate.arrays import unit_length
 from foveate.errors import SettingError
-from foveate.heads.latent import training
-from foveate.heads.latent.head import LatentSvm
-from foveate.heads.latent.inference import best_by_cut, best_on_grid
-from foveate.heads.latent.score import best_scores
-from foveate.heads.latent.terms import Entries, distances_to_mean, histogram_sums, shares_of_region
-from foveate.vision.region_bags import RegionBags, chi_square, likeness_of
+from foveate.papers.zhou import training
+from foveate.papers.zhou.inference import best_by_cut, best_on_grid
+from foveate.papers.zhou.latent_svm import LatentSvm
+from foveate.papers.zhou.region_bags import RegionBags, chi_square, likeness_of
+from foveate.papers.zhou.score import best_scores
+from foveate.papers.zhou.terms import Entries, distances_to_mean, histogram_sums, shares_of_region
 
 SEEDS = st.integers(0, 10**6)
 WORDS = 30

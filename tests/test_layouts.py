@@ -7,9 +7,10 @@ from pathlib import Path
 import pytest
 from trees import listed, touch
 
-from foveate.data.dataset import Choices, read_dataset
-from foveate.data.folders import find_photos
+from foveate.datasets.dataset import read_dataset
+from foveate.datasets.headers import Choices
 from foveate.errors import FoveateWarning, InputError
+from foveate.photos.folders import find_photos
 
 pytestmark = pytest.mark.filterwarnings("error")
 needs_pipes = pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="no named pipes")

@@ -8,8 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from trees import listed, touch
 
-from foveate.data.dataset import Choices, read_dataset
-from foveate.data.labels import class_key, merge_spellings
+from foveate.datasets.dataset import read_dataset
+from foveate.datasets.headers import Choices
+from foveate.datasets.labels import class_key, merge_spellings
 from foveate.errors import FoveateWarning, InputError
 
 pytestmark = pytest.mark.filterwarnings("error")

@@ -7,9 +7,9 @@ from scipy.sparse.csgraph import connected_components
 from sklearn.metrics import adjusted_rand_score
 
 import foveate
-from foveate.vision.fusion import fuse_regions
-from foveate.vision.mean_shift import to_luv
-from foveate.vision.modes import find_modes
+from foveate.papers.shared.fusion import fuse_regions
+from foveate.papers.shared.mean_shift import to_luv
+from foveate.papers.shared.modes import find_modes
 
 sides, seeds = st.integers(1, 22), st.integers(0, 99)
 

@@ -20,8 +20,8 @@ from foveate.networks.graph import Graph
 from foveate.networks.runtime import start_session
 from foveate.networks.text import embed_text, tokenize
 from foveate.networks.vit import forward, forward_photo
-from foveate.recipes.methods import make_plan
-from foveate.recipes.options import Options
+from foveate.training.methods import make_plan
+from foveate.training.options import Options
 
 PIXELS = np.asarray(shape_picture("disc", np.random.default_rng(1), (196, 140)))
 TESTS = Path(__file__).parent

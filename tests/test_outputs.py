@@ -13,13 +13,13 @@ import pytest
 from commands import command, contents, json_lines, wait_for_lines
 from predicting import predict
 
+from foveate import outputs
 from foveate.cli.attend import run_attend
 from foveate.cli.console import emit
 from foveate.cli.parameters import RowFormat
-from foveate.data import outputs
-from foveate.data.outputs import claim
-from foveate.data.run import Run
 from foveate.errors import InputError, SettingError
+from foveate.outputs import claim
+from foveate.photos.pool import Run
 
 KINDS = [kind for kind in vars(outputs).values() if isinstance(kind, outputs.Kind)]
 USERS_FILES = [

@@ -13,7 +13,8 @@ from hypothesis import strategies as st
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from foveate.errors import SettingError
-from foveate.parallel import parallel_map, serial_blas, worker_count
+from foveate.runtime.blas import serial_blas
+from foveate.runtime.parallel import parallel_map, worker_count
 
 
 def blas_threads(_=None):

@@ -13,7 +13,7 @@ import pytest
 
 import foveate
 from foveate.filters import FILTERS
-from foveate.recipes.methods import METHODS
+from foveate.training.methods import METHODS
 
 MODELS = Path(__file__).parent / "models"
 PINNED = MODELS / "v1-aa70f3c"

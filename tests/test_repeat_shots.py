@@ -12,12 +12,12 @@ from pictures import noise, smooth_picture
 from PIL import ExifTags, Image, ImageDraw, ImageEnhance, ImageOps
 
 import foveate
-from foveate.data.bursts import find_bursts
-from foveate.data.capture import Capture
-from foveate.data.copies import Likeness, likeness_of
-from foveate.data.examples import gather, load_examples
-from foveate.data.lists import Entry
-from foveate.data.run import Run
+from foveate.datasets.examples import gather, load_examples
+from foveate.datasets.lists import Entry
+from foveate.photos.capture import Capture
+from foveate.photos.pool import Run
+from foveate.repeats.bursts import find_bursts
+from foveate.repeats.near_duplicates import Likeness, likeness_of
 
 pytestmark = pytest.mark.filterwarnings("ignore:the background alone")
 

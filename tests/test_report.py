@@ -10,10 +10,10 @@ from pictures import KINDS, noise, shape_picture
 from PIL import Image, ImageOps
 from playwright.sync_api import sync_playwright
 
-from foveate.data.examples import gather
-from foveate.data.run import Run
+from foveate.datasets.examples import gather
 from foveate.evaluation.metrics import Outcome
 from foveate.evaluation.protocol import Trial
+from foveate.photos.pool import Run
 from foveate.report.findings import Findings
 from foveate.report.page import write_report
 

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 from pictures import smooth_picture
 
-from foveate.data.run import Run
-from foveate.data.splits import train_test
+from foveate.datasets.splits import train_test
+from foveate.evaluation.paper_tables import TABLES, Column, recognise
 from foveate.evaluation.reproduce import reproduce
-from foveate.evaluation.tables import TABLES, Column, recognise
-from foveate.recipes.options import Options
-from foveate.recipes.view import View
+from foveate.features.view import View
+from foveate.photos.pool import Run
+from foveate.training.options import Options
 
 QUICK = (Column("Quick", Options(method="bovw", paper=True, words=8)),)
 

@@ -9,9 +9,9 @@ from predicting import predict
 from foveate.cli.parameters import RowFormat
 from foveate.cli.resume import Settings, row_file
 from foveate.cli.rows import gists_in
-from foveate.data.files import successor_of
 from foveate.errors import InputError
-from foveate.recipes.model import Model
+from foveate.models.model import Model
+from foveate.runtime.files import successor_of
 
 pytestmark = pytest.mark.filterwarnings("ignore::foveate.errors.FoveateWarning")
 

@@ -7,8 +7,8 @@ from scipy import ndimage
 from skimage.filters import threshold_otsu
 
 import foveate
-from foveate.vision.autoblur import SIGMAS, choose_sigma, otsu_threshold
-from foveate.vision.signature import saliency_map
+from foveate.papers.fidalgo.autoblur import SIGMAS, choose_sigma, otsu_threshold
+from foveate.papers.fidalgo.signature import saliency_map
 
 
 def test_the_signature_matches_the_reference_program(real_data):

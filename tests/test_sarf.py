@@ -9,11 +9,11 @@ import pytest
 from pictures import KINDS, shape_picture
 
 import foveate
-from foveate.data.examples import gather
-from foveate.data.run import Run
-from foveate.filters.local import keypoints_of
-from foveate.filters.saliency import Signature
-from foveate.filters.sarf import SarfIsm, SarfKv
+from foveate.datasets.examples import gather
+from foveate.papers.fidalgo.saliency import Signature
+from foveate.papers.fidalgo.sarf import SarfIsm, SarfKv
+from foveate.papers.shared.local import keypoints_of
+from foveate.photos.pool import Run
 
 PICTURES = [
     np.asarray(shape_picture(kind, np.random.default_rng(n), (240, 180))) for n, kind in enumerate(KINDS)

@@ -10,9 +10,9 @@ from predicting import predict
 
 from foveate.cli.attend import run_attend
 from foveate.cli.sorting import folder_names
-from foveate.data.folders import REVIEW, SORTED_MARK
-from foveate.data.run import Run
 from foveate.errors import FoveateWarning, InputError
+from foveate.photos.folders import REVIEW, SORTED_MARK
+from foveate.photos.pool import Run
 
 
 def test_photos_are_copied_once_and_nothing_is_replaced(cli, quick_model, shapes, tmp_path):

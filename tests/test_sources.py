@@ -12,9 +12,9 @@ from pictures import noise, smooth_picture
 from PIL import Image
 
 import foveate
-from foveate.data.capture import capture_of
-from foveate.data.sources import snapshot
 from foveate.errors import InputError, UnreachablePhotoError, UnreadablePhotoError
+from foveate.photos.capture import capture_of
+from foveate.photos.sources import snapshot
 
 PICTURE = smooth_picture()
 STAMP, SECONDS = "2020:06:01 13:14:15", datetime(2020, 6, 1, 13, 14, 15, tzinfo=UTC).timestamp()

@@ -2,7 +2,8 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from foveate.data.splits import balanced_sample, folds, join_groups, train_test
+from foveate.datasets.splits import balanced_sample, folds, train_test
+from foveate.repeats.groups import join_groups
 
 class_sizes = st.lists(st.integers(1, 30), min_size=2, max_size=8)
 seeds = st.integers(0, 1000)

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from pictures import noise
 
-from foveate.data.files import replacing
-from foveate.data.photo import Photo
-from foveate.data.store import Store
-from foveate.parallel import parallel_map
+from foveate.photos.photo import Photo
+from foveate.runtime.cache import Store
+from foveate.runtime.files import replacing
+from foveate.runtime.parallel import parallel_map
 
 
 def remembered(store, pixels, value, key="work"):

@@ -9,11 +9,11 @@ from pictures import KINDS, shape_picture, smooth_picture
 from PIL import Image
 
 import foveate
-from foveate.data.examples import gather
-from foveate.data.run import Run
+from foveate.datasets.examples import gather
 from foveate.errors import FoveateWarning
-from foveate.recipes import view
-from foveate.recipes.background import check_background
+from foveate.features import view
+from foveate.photos.pool import Run
+from foveate.training.background import check_background
 
 
 def on_background(kind, place, rng):

@@ -9,13 +9,13 @@ from sklearn.linear_model import LassoLars
 
 import foveate
 from foveate.arrays import unit_length
-from foveate.data.examples import gather
-from foveate.data.run import Run
-from foveate.encoders.bovw import Bovw
-from foveate.encoders.scspm import max_pool
-from foveate.vision.patch_sift import patch_sift
-from foveate.vision.sparse import Coder, learn_atoms
-from foveate.vision.words import Vocabulary, learn_words, to_bytes
+from foveate.datasets.examples import gather
+from foveate.papers.fidalgo.bovw import Bovw
+from foveate.papers.fidalgo.patch_sift import patch_sift
+from foveate.papers.fidalgo.scspm import max_pool
+from foveate.papers.fidalgo.sparse import Coder, learn_atoms
+from foveate.papers.shared.vocabulary import Vocabulary, learn_words, to_bytes
+from foveate.photos.pool import Run
 
 seeds = st.integers(0, 99)
 

@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from foveate.classifier import Classifier as Classifier
     from foveate.classifier import load as load
-    from foveate.data.images import read_image as read_image
-    from foveate.data.photo import Photo as Photo
     from foveate.errors import FoveateError as FoveateError
+    from foveate.papers.fidalgo.autoblur import auto_blur as auto_blur
+    from foveate.papers.fidalgo.signature import image_signature as image_signature
+    from foveate.papers.shared.mean_shift import mean_shift as mean_shift
+    from foveate.photos.images import read_image as read_image
+    from foveate.photos.photo import Photo as Photo
     from foveate.vision.attention import Attention as Attention
-    from foveate.vision.autoblur import auto_blur as auto_blur
-    from foveate.vision.mean_shift import mean_shift as mean_shift
     from foveate.vision.sift import dense_sift as dense_sift
-    from foveate.vision.signature import image_signature as image_signature
 
 __version__ = "0.3.0"
 
@@ -27,13 +27,13 @@ _HOMES = {
     "Attention": "vision.attention",
     "Classifier": "classifier",
     "FoveateError": "errors",
-    "Photo": "data.photo",
-    "auto_blur": "vision.autoblur",
+    "Photo": "photos.photo",
+    "auto_blur": "papers.fidalgo.autoblur",
     "dense_sift": "vision.sift",
-    "image_signature": "vision.signature",
-    "mean_shift": "vision.mean_shift",
+    "image_signature": "papers.fidalgo.signature",
+    "mean_shift": "papers.shared.mean_shift",
     "load": "classifier",
-    "read_image": "data.images",
+    "read_image": "photos.images",
 }
 __all__ = list(_HOMES)
 

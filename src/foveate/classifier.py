@@ -12,17 +12,17 @@ from sklearn.base import BaseEstimator, ClassifierMixin, ClassNamePrefixFeatures
 from sklearn.utils.validation import check_is_fitted, check_random_state
 
 from foveate.arrays import Array
-from foveate.data.columns import groups_in, labels_in, photos_in
-from foveate.data.examples import gather
-from foveate.data.images import Source
-from foveate.data.photo import Photo
-from foveate.data.run import Run
-from foveate.parallel import serial_blas
-from foveate.recipes.background import check_background
-from foveate.recipes.model import Answer, Model
-from foveate.recipes.model_file import load_model, save_model
-from foveate.recipes.options import Options
-from foveate.recipes.training import check_labels, train
+from foveate.datasets.columns import groups_in, labels_in, photos_in
+from foveate.datasets.examples import gather
+from foveate.models.model import Answer, Model
+from foveate.models.model_file import load_model, save_model
+from foveate.photos.photo import Photo
+from foveate.photos.pool import Run
+from foveate.photos.sources import Source
+from foveate.runtime.blas import serial_blas
+from foveate.training.background import check_background
+from foveate.training.options import Options
+from foveate.training.train import check_labels, train
 from foveate.vision.attention import SHOWN_PIXELS, Attention
 
 Result = TypeVar("Result")

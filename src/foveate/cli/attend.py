@@ -14,20 +14,20 @@ from PIL import Image
 
 from foveate.arrays import at_most
 from foveate.cli.console import say
-from foveate.cli.inputs import InputPhotos
-from foveate.data.examples import load_examples
-from foveate.data.files import growing, prepare_folder, replacing, short_hash
-from foveate.data.lists import Entry
-from foveate.data.outputs import ATTENTION, claim
-from foveate.data.photo import Photo
-from foveate.data.run import Run
+from foveate.datasets.examples import load_examples
+from foveate.datasets.lists import Entry
 from foveate.errors import SettingError, warn
-from foveate.filters.base import Filter
-from foveate.parallel import serial_blas
-from foveate.recipes.methods import make_filter
-from foveate.recipes.model_file import load_model
-from foveate.recipes.options import Options
+from foveate.models.model_file import load_model
+from foveate.outputs import ATTENTION, claim
+from foveate.photos.inputs import InputPhotos
+from foveate.photos.photo import Photo
+from foveate.photos.pool import Run
 from foveate.report.pictures import overlay
+from foveate.runtime.blas import serial_blas
+from foveate.runtime.files import growing, prepare_folder, replacing, short_hash
+from foveate.steps.filter import Filter
+from foveate.training.methods import make_filter
+from foveate.training.options import Options
 from foveate.vision.attention import Attention
 from foveate.vision.resampling import resize_nearest
 

@@ -6,22 +6,22 @@ from PIL import Image
 
 from foveate.cli.console import say
 from foveate.cli.reporting import reporter
-from foveate.data.dataset import Dataset
-from foveate.data.examples import load_examples
-from foveate.data.lists import Entry
-from foveate.data.outputs import DEMO, MODEL, REPORT, claim
-from foveate.data.photo import Photo
-from foveate.data.run import Run
-from foveate.data.synthetic import KINDS, beetle_pictures, shipped_backgrounds
+from foveate.datasets.dataset import Dataset
+from foveate.datasets.examples import load_examples
+from foveate.datasets.lists import Entry
+from foveate.datasets.synthetic import KINDS, beetle_pictures, shipped_backgrounds
 from foveate.errors import InputError
 from foveate.evaluation.protocol import own_split, score_model
-from foveate.recipes.model import Model
-from foveate.recipes.model_file import save_model
-from foveate.recipes.options import Options
-from foveate.recipes.training import train
+from foveate.models.model import Model
+from foveate.models.model_file import save_model
+from foveate.outputs import DEMO, MODEL, REPORT, claim
+from foveate.photos.photo import Photo
+from foveate.photos.pool import Run
 from foveate.report.findings import Findings
 from foveate.report.pictures import contact_sheet, overlay
 from foveate.report.wording import explain
+from foveate.training.options import Options
+from foveate.training.train import train
 
 _TRAIN, _TEST = 20, 12
 _MODEL, _SHEET, _MARKER = "beetles.foveate", "where-it-looked.png", "SYNTHETIC.txt"

@@ -9,20 +9,20 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from foveate.cli.console import emit, note, say
-from foveate.data.dataset import Dataset
-from foveate.data.examples import Examples, load_examples
-from foveate.data.run import Run
+from foveate.datasets.dataset import Dataset
+from foveate.datasets.examples import Examples, load_examples
 from foveate.errors import SettingError, warn
 from foveate.evaluation.metrics import Confusion
 from foveate.evaluation.protocol import Split, Trial, own_split, random_splits, score_model, score_recipe
 from foveate.evaluation.summary import METRICS, compare, summarise
-from foveate.recipes.background import check_background
-from foveate.recipes.methods import without_attention
-from foveate.recipes.model_file import load_model
-from foveate.recipes.options import Options
-from foveate.recipes.training import check_labels
+from foveate.models.model_file import load_model
+from foveate.photos.pool import Run
 from foveate.report.findings import Findings
 from foveate.report.text import columns, percent, plus_minus, points
+from foveate.training.background import check_background
+from foveate.training.methods import without_attention
+from foveate.training.options import Options
+from foveate.training.train import check_labels
 
 _REPEATS, _TRAIN_SIZE = 5, 0.75
 _LARGEST_MATRIX, _MIX_UPS = 20, 15

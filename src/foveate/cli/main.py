@@ -17,7 +17,7 @@ from foveate.cli.console import note, progress
 from foveate.errors import FoveateError, FoveateWarning, SettingError
 
 if TYPE_CHECKING:
-    from foveate.data.run import Run
+    from foveate.photos.pool import Run
 
 _REMEMBERED_WARNINGS = 256
 
@@ -83,8 +83,9 @@ def train(
     from foveate.cli.recipe import parse_recipes
     from foveate.cli.reporting import reporter
     from foveate.cli.train import run_train
-    from foveate.data.dataset import Choices, read_dataset
-    from foveate.data.outputs import MODEL, REPORT, claim
+    from foveate.datasets.dataset import read_dataset
+    from foveate.datasets.headers import Choices
+    from foveate.outputs import MODEL, REPORT, claim
 
     (options,) = parse_recipes([method], [filter], sigma, backbone, paper, settings)
     run = _run(seed, jobs, cache)
@@ -152,8 +153,9 @@ def evaluate(
     from foveate.cli.evaluate import evaluate_model, evaluate_recipes, print_json, print_tables
     from foveate.cli.recipe import parse_recipes
     from foveate.cli.reporting import reporter
-    from foveate.data.dataset import Choices, read_dataset
-    from foveate.data.outputs import REPORT, claim
+    from foveate.datasets.dataset import read_dataset
+    from foveate.datasets.headers import Choices
+    from foveate.outputs import REPORT, claim
 
     if model and any((method, filter, sigma, backbone, paper, settings, repeats, train_size)):
         raise SettingError("--model scores a model as it is; leave out the recipe and split options")
@@ -209,7 +211,7 @@ def reproduce(
 
 
 def _run(seed: int, jobs: int | None, cache: Path | None, *, single_pass: bool = False) -> "Run":
-    from foveate.data.run import Run
+    from foveate.photos.pool import Run
 
     return Run(seed=seed, n_jobs=jobs, cache=cache, progress=progress, single_pass=single_pass)
 

@@ -7,17 +7,17 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple, TextIO
 
+from foveate import outputs
 from foveate.cli.console import emit
-from foveate.cli.inputs import InputPhotos, Outcome
 from foveate.cli.parameters import RowFormat
 from foveate.cli.resume import Settings, row_file
 from foveate.cli.rows import Rows, Verdict, verdict_of
 from foveate.cli.sorting import sorting
-from foveate.data import outputs
-from foveate.data.files import is_descriptor, is_stream, open_text
-from foveate.data.run import Run
 from foveate.errors import SettingError
-from foveate.recipes.model_file import checksum_of, load_model
+from foveate.models.model_file import checksum_of, load_model
+from foveate.photos.inputs import InputPhotos, Outcome
+from foveate.photos.pool import Run
+from foveate.runtime.files import is_descriptor, is_stream, open_text
 
 _KINDS = {RowFormat.TABLE: outputs.TABLE, RowFormat.CSV: outputs.CSV, RowFormat.JSONL: outputs.JSONL}
 

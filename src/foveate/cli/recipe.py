@@ -6,8 +6,8 @@ from itertools import product
 from typing import Any
 
 from foveate.errors import SettingError
-from foveate.recipes.methods import make_plan
-from foveate.recipes.options import SETTINGS, Options
+from foveate.training.methods import make_plan
+from foveate.training.options import SETTINGS, Options
 
 
 def parse_recipes(

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from foveate.cli.console import note
-from foveate.data.run import Run
+from foveate.photos.pool import Run
 from foveate.report.findings import Findings
 from foveate.report.page import write_report
 

@@ -7,11 +7,11 @@ from pathlib import Path
 
 from foveate.cli.console import emit, note, say
 from foveate.cli.parameters import TableFormat
-from foveate.data.dataset import read_dataset
-from foveate.data.run import Run
+from foveate.datasets.dataset import read_dataset
 from foveate.errors import SettingError
+from foveate.evaluation.paper_tables import TABLES
 from foveate.evaluation.reproduce import Cell, reproduce
-from foveate.evaluation.tables import TABLES
+from foveate.photos.pool import Run
 from foveate.report.text import columns, plain, plus_minus
 
 

@@ -14,12 +14,12 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from foveate.cli.inputs import Outcome, is_few
 from foveate.cli.parameters import RowFormat
 from foveate.cli.rows import Verdict, gist_of, gists_in
-from foveate.data.files import create_like, growing, replacing
-from foveate.data.outputs import JOURNAL, claim
 from foveate.errors import InputError
+from foveate.outputs import JOURNAL, claim
+from foveate.photos.inputs import Outcome, is_few
+from foveate.runtime.files import create_like, growing, replacing
 
 _ADVICE = "leave out --resume to start again, or choose another file"
 

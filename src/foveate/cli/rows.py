@@ -11,14 +11,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from foveate.arrays import Array
-from foveate.cli.inputs import Outcome
 from foveate.cli.parameters import RowFormat
-from foveate.data.files import short_hash
-from foveate.data.photo import Photo
-from foveate.data.spreadsheet import protect, unprotect
+from foveate.datasets.spreadsheet import protect, unprotect
 from foveate.errors import InputError
-from foveate.recipes.model import Model
+from foveate.models.model import Model
+from foveate.photos.inputs import Outcome
+from foveate.photos.photo import Photo
 from foveate.report.text import plain
+from foveate.runtime.files import short_hash
 
 _FIELDS = ("path", "label", "confidence", "unfamiliar", "error")
 _WIDEST_LABEL = 40

@@ -15,12 +15,12 @@ from pathlib import Path
 
 from foveate.arrays import Array
 from foveate.cli.console import note
-from foveate.cli.inputs import Outcome
 from foveate.cli.rows import Verdict
-from foveate.data.files import replacing, short_hash
-from foveate.data.folders import REVIEW, SORTED_MARK, has_photo_suffix
-from foveate.data.outputs import SORTED, claim
 from foveate.errors import InputError, warn
+from foveate.outputs import SORTED, claim
+from foveate.photos.folders import REVIEW, SORTED_MARK, has_photo_suffix
+from foveate.photos.inputs import Outcome
+from foveate.runtime.files import replacing, short_hash
 
 _LONGEST_NAME = 50
 _RESERVED = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)

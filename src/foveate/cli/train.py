@@ -5,17 +5,17 @@ from pathlib import Path
 import numpy as np
 
 from foveate.cli.console import say
-from foveate.data.dataset import Dataset
-from foveate.data.examples import load_examples
-from foveate.data.run import Run
+from foveate.datasets.dataset import Dataset
+from foveate.datasets.examples import load_examples
 from foveate.evaluation.protocol import validation_of
-from foveate.recipes.background import check_background
-from foveate.recipes.methods import without_attention
-from foveate.recipes.model_file import save_model
-from foveate.recipes.options import Options
-from foveate.recipes.training import check_labels, train
+from foveate.models.model_file import save_model
+from foveate.photos.pool import Run
 from foveate.report.findings import Findings
 from foveate.report.wording import explain, list_classes, recipes_tried
+from foveate.training.background import check_background
+from foveate.training.methods import without_attention
+from foveate.training.options import Options
+from foveate.training.train import check_labels, train
 
 
 def run_train(

@@ -6,12 +6,12 @@ import numpy as np
 from PIL import Image
 
 from foveate.arrays import Array, unit_length
-from foveate.data.photo import Photo
-from foveate.encoders.base import Encoder
 from foveate.networks import cnn
 from foveate.networks.backbones import Backbone, find_backbone
 from foveate.networks.families import FAMILIES
 from foveate.networks.vit import forward, forward_photo, patch_grid
+from foveate.photos.photo import Photo
+from foveate.steps.encoder import Encoder
 from foveate.vision.attention import Attention
 from foveate.vision.resampling import resize_nearest
 

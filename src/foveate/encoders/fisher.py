@@ -6,11 +6,11 @@ from typing import ClassVar, Self
 import numpy as np
 
 from foveate.arrays import Array, fitted_to, unit_length
-from foveate.data.examples import Examples
-from foveate.data.photo import Photo
-from foveate.data.run import Run
-from foveate.data.sampling import sample_descriptors
-from foveate.encoders.base import Attend, Encoder
+from foveate.datasets.examples import Examples
+from foveate.photos.photo import Photo
+from foveate.photos.pool import Run
+from foveate.steps.encoder import Attend, Encoder
+from foveate.steps.sampling import sample_descriptors
 from foveate.vision.attention import Attention
 from foveate.vision.colour import dense_colour
 from foveate.vision.mixture import Mixture, fisher_vector, fit_mixture

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from foveate.data.photo import Photo
 from foveate.evaluation.protocol import Trial
-from foveate.recipes.model import Model
+from foveate.models.model import Model
+from foveate.photos.photo import Photo
 
 # A label is doubted if another class is at least this probable, and this many times as probable.
 _SURE, _TIMES_AS_PROBABLE = 0.7, 10

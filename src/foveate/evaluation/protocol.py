@@ -6,14 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from foveate.arrays import Array
-from foveate.data.examples import Examples
-from foveate.data.run import Run
-from foveate.data.splits import train_test
+from foveate.datasets.examples import Examples
+from foveate.datasets.splits import train_test
 from foveate.errors import InputError, warn
 from foveate.evaluation.metrics import Outcome
-from foveate.recipes.model import Model
-from foveate.recipes.options import Options
-from foveate.recipes.training import Trained, check_labels, train
+from foveate.models.model import Model
+from foveate.photos.pool import Run
+from foveate.training.options import Options
+from foveate.training.train import Trained, check_labels, train
 
 
 class Split(NamedTuple):

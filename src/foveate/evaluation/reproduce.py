@@ -11,16 +11,16 @@ from typing import NamedTuple
 import numpy as np
 
 from foveate.arrays import Array
-from foveate.data.dataset import read_dataset
-from foveate.data.examples import Examples, load_examples, with_copies_together
-from foveate.data.run import Run
+from foveate.datasets.dataset import read_dataset
+from foveate.datasets.examples import Examples, load_examples, with_copies_together
 from foveate.evaluation.metrics import Outcome, mean_and_deviation
+from foveate.evaluation.paper_tables import Table, recognise
 from foveate.evaluation.protocol import Split, random_splits
-from foveate.evaluation.tables import Table, recognise
-from foveate.parallel import serial_blas
-from foveate.recipes.methods import make_plan
-from foveate.recipes.options import Options
-from foveate.recipes.view import features_of
+from foveate.features.table import features_of
+from foveate.photos.pool import Run
+from foveate.runtime.blas import serial_blas
+from foveate.training.methods import make_plan
+from foveate.training.options import Options
 
 
 class Cell(NamedTuple):

@@ -13,12 +13,12 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from foveate.arrays import Array, at_most, unit_length
-from foveate.data.examples import Examples
-from foveate.data.photo import Photo
-from foveate.data.run import Run
-from foveate.filters.base import Filter
+from foveate.datasets.examples import Examples
 from foveate.networks.backbones import Backbone, find_backbone
 from foveate.networks.vit import FIRST_LOOK_TOKENS, VitOutput, forward_photo
+from foveate.photos.photo import Photo
+from foveate.photos.pool import Run
+from foveate.steps.filter import Filter
 from foveate.vision.attention import Attention
 from foveate.vision.regions import outline, smoothed, strongest_regions
 

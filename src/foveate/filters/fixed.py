@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from foveate.data.photo import Photo
-from foveate.filters.base import Filter
+from foveate.photos.photo import Photo
+from foveate.steps.filter import Filter
 from foveate.vision.attention import Attention
 
 _DISC_CELLS = 128

@@ -6,9 +6,9 @@ from typing import Self
 import numpy as np
 
 from foveate.arrays import Array, at_most, softmax
-from foveate.data.splits import members_of
 from foveate.heads.validation import Folds
-from foveate.steps import Step
+from foveate.repeats.groups import members_of
+from foveate.steps.base import Step
 
 _MOST_WEIGHED = 3_000
 # The final head learns from a quarter more photos than a fold's does, and is right a little more often.

@@ -1,4 +1,4 @@
-"""Linear heads."""
+"""Linear discriminant analysis."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -6,15 +6,7 @@ from typing import Self
 import numpy as np
 
 from foveate.arrays import Array
-from foveate.heads.base import Head
-
-
-@dataclass(frozen=True, kw_only=True)
-class Linear(Head):
-    """A head that learns `weights` and a `bias`."""
-
-    def scores(self, features: Array) -> Array:
-        return features @ self.learned["weights"] + self.learned["bias"]
+from foveate.steps.head import Linear
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from foveate.arrays import Array, at_most
-from foveate.data.splits import balanced_sample, folds
-from foveate.heads.base import Head
-from foveate.parallel import parallel_map
+from foveate.datasets.splits import balanced_sample, folds
+from foveate.runtime.parallel import parallel_map
+from foveate.steps.head import Head
 
 Interval = tuple[float, float]
 

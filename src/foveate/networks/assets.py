@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from foveate.arrays import Array
-from foveate.data.store import read_arrays, write_arrays
+from foveate.runtime.cache import read_arrays, write_arrays
 
 _SOURCES = sorted(Path(__file__).parent.glob("*.py"))
 VERSION = hashlib.sha256(b"".join(path.read_bytes() for path in _SOURCES)).hexdigest()[:12]

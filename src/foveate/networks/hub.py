@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from foveate.arrays import Array
-from foveate.data.files import short_hash
 from foveate.errors import FoveateError
 from foveate.networks.assets import cached
+from foveate.runtime.files import short_hash
 
 LOCAL_COPIES = "FOVEATE_WEIGHTS"
 _LARGEST_HEADER = 2**24

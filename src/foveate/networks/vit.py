@@ -8,9 +8,9 @@ import numpy as np
 
 from foveate.arrays import Array, Size
 from foveate.bicubic import cubic_matrix, resize_separably
-from foveate.data.photo import Photo
 from foveate.networks.backbones import Backbone
 from foveate.networks.runtime import graph_key, open_network
+from foveate.photos.photo import Photo
 
 FIRST_LOOK_TOKENS = 144
 

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from foveate.data.examples import Examples
+from foveate.datasets.examples import Examples
 from foveate.evaluation.metrics import Confusion
 from foveate.evaluation.protocol import Trial
 from foveate.evaluation.summary import Tests
-from foveate.heads.latent.head import LatentSvm
 from foveate.heads.validation import Estimate
+from foveate.papers.zhou.latent_svm import LatentSvm
 from foveate.report.wording import weakest
 
 # The least lower end of the accuracy's interval that earns each description.

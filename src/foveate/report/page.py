@@ -13,17 +13,17 @@ from PIL import Image
 
 import foveate
 from foveate.arrays import Array
-from foveate.data.copies import likeness_of
-from foveate.data.files import replacing
-from foveate.data.photo import Photo
-from foveate.data.run import Run
 from foveate.evaluation.cases import Case, cases_of, likely_wrong_labels, worst_mistakes
 from foveate.evaluation.metrics import Confusion, calibration_error
 from foveate.evaluation.summary import Tests, compare
+from foveate.photos.photo import Photo
+from foveate.photos.pool import Run
+from foveate.repeats.near_duplicates import likeness_of
 from foveate.report.findings import Findings, verdict
 from foveate.report.pictures import overlay
 from foveate.report.text import percent, plain, points
 from foveate.report.wording import how_chosen, looks_at
+from foveate.runtime.files import replacing
 
 # Together these keep a report under 15 MB, whatever the photos.
 _THUMBNAIL_BYTES, _THUMBNAILS, _THUMBNAIL_PIXELS = 7_000_000, 2_000, 15_000

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from PIL import Image, ImageDraw, ImageOps
 
-from foveate.data.photo import Photo
+from foveate.photos.photo import Photo
 from foveate.vision.attention import Attention
 
 _OVERLAY_PIXELS = 1_000_000

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from foveate.arrays import Array
-from foveate.recipes.model import Model, Summary
-from foveate.recipes.view import View
+from foveate.features.view import View
+from foveate.models.model import Model, Summary
 
 # A class is named as weak if its recall lies this far below the mean.
 _WEAK_GAP, _WEAK_NAMED = 0.05, 3

@@ -5,7 +5,8 @@ import scipy
 from PIL import Image
 
 from foveate.arrays import Array
-from foveate.vision.autoblur import EIGHT_NEIGHBOURS
+
+EIGHT_NEIGHBOURS = np.ones((3, 3), bool)
 
 _UPSAMPLING = 4
 _RIVALS = 0.4

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from foveate.arrays import Array
-from foveate.data.images import Source, check_array, read_image
 from foveate.errors import SettingError
-from foveate.vision.kernels import kernel
+from foveate.photos.images import check_array, read_image
+from foveate.photos.sources import Source
+from foveate.runtime.kernels import kernel
 from foveate.vision.smoothing import add_scaled
 
 LENGTH = 128

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from foveate.arrays import Array
-from foveate.vision.kernels import kernel
+from foveate.runtime.kernels import kernel
 
 
 def gaussian_blur(grey: Array, sigma: float) -> Array:

@@ -1,1 +1,0 @@
-"""Photos and lists in; per-photo work kept; splits."""

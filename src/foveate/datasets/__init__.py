@@ -1,0 +1,1 @@
+"""Labelled photos: reading them from folders and lists, grouping and splitting them."""

@@ -1,0 +1,1 @@
+"""From photos to a table of features. This needs no labels."""

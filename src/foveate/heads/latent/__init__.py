@@ -1,1 +1,0 @@
-"""The Attention Region Latent SVM of Zhou et al."""

@@ -1,0 +1,1 @@
+"""Fidalgo et al.: AutoBlur, SARF, the bag of words and ScSPM."""

@@ -1,0 +1,1 @@
+"""What both papers use: dense SIFT words and mean shift segments."""

@@ -1,0 +1,1 @@
+"""Zhou et al.: the Attention Region Latent SVM."""

@@ -1,1 +1,0 @@
-"""Recipes: what to train, how one is chosen, and the trained model."""

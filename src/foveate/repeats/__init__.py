@@ -1,0 +1,1 @@
+"""Finding near-duplicates and repeat shots, which no split may divide."""

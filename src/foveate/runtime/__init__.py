@@ -1,0 +1,1 @@
+"""Threads, clusters, compiled kernels, the cache and safe writes. Nothing here knows of photos."""

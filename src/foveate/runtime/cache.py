@@ -1,0 +1,98 @@
+"""The one store for per-photo work, within a run and, given a folder, between runs."""
+
+import hashlib
+import shutil
+import tempfile
+import threading
+import weakref
+import zipfile
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+
+from foveate.arrays import Array
+from foveate.runtime.files import prepare_folder, replacing
+
+Work = tuple[Array, ...]
+
+# Raise this when any stored computation changes its result.
+_VERSION = 2
+_MEMORY_BYTES = 512 * 2**20
+_OVERFLOW_BYTES = 4 * 2**30
+# An entry needs room for this many of its size, so that bulky work cannot crowd out small work.
+_ROOM = 100
+
+
+def read_arrays(path: Path) -> dict[str, Array] | None:
+    """None if the file is missing, or if its checksums show damage."""
+    try:
+        with path.open("rb") as file, np.lib.npyio.NpzFile(file) as archive:
+            return dict(archive) or None
+    except (OSError, ValueError, EOFError, RuntimeError, zipfile.BadZipFile):
+        return None
+
+
+def write_arrays(path: Path, arrays: dict[str, Array]) -> None:
+    """Write a cache file if that is possible. Work goes on without it."""
+    with suppress(OSError):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with replacing(path, durable=False) as partial, partial.open("wb") as file:
+            np.savez(file, **arrays)  # type: ignore[arg-type]
+
+
+class Store:
+    """Arrays by key. The first entries stay in memory and the rest go to disk.
+
+    Nothing is evicted: runs pass over their photos again and again, where keeping the newest
+    entries would miss every time. A damaged or unwritable entry is only a miss.
+    """
+
+    def __init__(self, folder: Path | None = None, memory_bytes: int = _MEMORY_BYTES) -> None:
+        if folder is not None:
+            prepare_folder(folder)
+        self._folder, self._lasting = folder, folder is not None
+        self._memory: dict[str, Work] = {}
+        self._memory_left, self._overflow_left = memory_bytes, _OVERFLOW_BYTES
+        self._lock = threading.Lock()
+
+    def get(self, key: str) -> Work | None:
+        if key in self._memory or self._folder is None:
+            return self._memory.get(key)
+        arrays = read_arrays(self._path(key))
+        return tuple(arrays.values()) if arrays else None
+
+    def remember(self, key: str, compute: Callable[[], Work], *, keep: bool = True) -> Work:
+        work = self.get(key)
+        if work is None:
+            work = compute()
+            if keep:
+                self.put(key, work)
+        return work
+
+    def put(self, key: str, work: Work) -> None:
+        size = sum(array.nbytes for array in work)
+        with self._lock:
+            fits = size * _ROOM <= self._memory_left
+            if fits:
+                self._memory[key] = work
+                self._memory_left -= size
+            if not self._lasting and (fits or not self._overflows(size)):
+                return
+        write_arrays(self._path(key), {str(index): array for index, array in enumerate(work)})
+
+    def _overflows(self, size: int) -> bool:
+        """Make room in a temporary folder, which goes when the store does."""
+        if size * _ROOM > self._overflow_left:
+            return False
+        if self._folder is None:
+            self._folder = Path(tempfile.mkdtemp(prefix="foveate-"))
+            weakref.finalize(self, shutil.rmtree, self._folder, ignore_errors=True)
+        self._overflow_left -= size
+        return True
+
+    def _path(self, key: str) -> Path:
+        assert self._folder is not None
+        name = hashlib.sha256(f"{_VERSION} {key}".encode()).hexdigest()[:40]
+        return self._folder / name[:2] / f"{name[2:]}.npz"

@@ -1,0 +1,1 @@
+"""What a filter, an encoder and a head are."""

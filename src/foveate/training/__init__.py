@@ -1,0 +1,1 @@
+"""From options and labelled photos to a model: recipes, their selection and their fitting."""

@@ -1,0 +1,43 @@
+"""Grouping the photos of a class that were taken in one place.
+
+Where each class has places of its own, plain cross-validation rewards a recipe for learning
+them. With each place kept in one fold, a recipe scores only by what carries over to a new one.
+"""
+
+import numpy as np
+
+from foveate.arrays import Array, unit_length
+from foveate.datasets.examples import Examples
+from foveate.encoders.deep import Vit
+from foveate.networks.vit import forward_photo
+from foveate.photos.photo import Photo
+from foveate.photos.pool import Run
+
+_SAME_PLACE_COSINE = 0.65
+
+
+def find_places(examples: Examples, encoder: Vit, run: Run) -> Array:
+    """A group for each photo, by the tokens that the network attends to least. Each class keeps two."""
+    from scipy.cluster.hierarchy import linkage
+
+    def background(photo: Photo) -> Array:
+        look = forward_photo(photo, encoder.backbone, encoder.precision, encoder.tokens)
+        ignored = look.patch_tokens[look.attention <= np.median(look.attention)]
+        return unit_length(ignored.astype(np.float32)).mean(axis=0)
+
+    encoder.prepare()
+    backgrounds = np.stack(list(run.map(background, examples.photos, "Taking a first look")))
+    backgrounds = unit_length(backgrounds - backgrounds.mean(axis=0))
+    places = np.arange(len(examples))
+    for label in np.unique(examples.labels):
+        photos = np.flatnonzero(examples.labels == label)
+        if len(photos) < 3:
+            continue
+        distances = 1 - (backgrounds[photos] @ backgrounds[photos].T)[np.triu_indices(len(photos), 1)]
+        clusters = [[photo] for photo in photos]
+        for first, second, distance, _ in linkage(np.maximum(distances, 0), "average")[:-1]:
+            if distance > 1 - _SAME_PLACE_COSINE:
+                break
+            clusters.append(clusters[int(first)] + clusters[int(second)])
+            places[clusters[-1]] = min(clusters[-1])
+    return places
