@@ -18,7 +18,7 @@ from pathlib import Path
 import numpy as np
 from huggingface_hub import snapshot_download
 
-from foveate.arrays import unit_length
+from foveate.arrays import l2_normalize
 from foveate.networks import cnn, vit
 from foveate.networks.backbones import PUBLISHED, WEIGHTS_FILE, find_backbone
 from foveate.networks.text import embed_text
@@ -72,7 +72,7 @@ def outputs(backbone, precision, pixels_or_phrase, keep):
 
 
 def cosine(ours, theirs):
-    return unit_length(ours.ravel().astype(float)) @ unit_length(theirs.ravel().astype(float))
+    return l2_normalize(ours.ravel().astype(float)) @ l2_normalize(theirs.ravel().astype(float))
 
 
 def agrees(backbone, cases, python, side=""):

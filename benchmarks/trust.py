@@ -21,7 +21,7 @@ from foveate.photos.pool import Run
 
 
 def answers_of(folder, others, unseen, cache, rng):
-    """Whether each test photo was right, its confidence, the unfamiliar ones of each kind, and the promise."""
+    """Whether each test photo was right, its confidence, the unfamiliar of each kind, and the promise."""
     train, test = (list(read_list(folder / f"{name}.csv")) for name in ("train", "test"))
     hidden = set(rng.choice(sorted({entry.label for entry in train}), unseen, replace=False))
     if (folder / "model.foveate").exists() and not hidden:
@@ -34,7 +34,7 @@ def answers_of(folder, others, unseen, cache, rng):
     if hidden:
         kinds["unseen classes"] = [entry.path for entry in test if entry.label in hidden]
     run = Run(single_pass=True, cache=cache)
-    answers = {kind: list(run.map(model.answer, map(run.photo, paths), "")) for kind, paths in kinds.items()}
+    answers = {kind: list(run.map(model.predict, map(run.photo, paths), "")) for kind, paths in kinds.items()}
     labels, own = np.array([e.label for e in test if e.label not in hidden]), answers["own classes"]
     right = model.classes[[answer.scores.argmax() for answer in own]] == labels
     unfamiliar = {kind: [answer.unfamiliar for answer in each] for kind, each in answers.items()}

@@ -29,7 +29,7 @@ def saved(picture, quality=85):
 
 def copies_among(pictures):
     run = Run()
-    return copies.find_copies([run.photo(picture) for picture in pictures], run).tolist()
+    return copies.find_near_duplicates([run.photo(picture) for picture in pictures], run).tolist()
 
 
 @given(st.integers(0, 1000), st.floats(0.3, 2), st.integers(40, 95), st.booleans())

@@ -2,7 +2,7 @@ import numpy as np
 from pictures import noise
 from scipy.stats import norm
 
-from foveate.arrays import unit_length
+from foveate.arrays import l2_normalize
 from foveate.vision.colour import dense_colour
 from foveate.vision.mixture import fisher_vector, fit_mixture
 
@@ -26,7 +26,7 @@ def test_the_fisher_vector_equals_its_definition():
     share = (joint / joint.sum(axis=1, keepdims=True) * weights[:, None] / weights.sum())[..., None]
     expected = np.ravel([(share * z).sum(0) / priors**0.5, (share * (z**2 - 1)).sum(0) / (2 * priors) ** 0.5])
     found = fisher_vector(mixture, POINTS[::10], weights)
-    np.testing.assert_allclose(found, unit_length(np.sign(expected) * np.abs(expected) ** 0.5), atol=2e-3)
+    np.testing.assert_allclose(found, l2_normalize(np.sign(expected) * np.abs(expected) ** 0.5), atol=2e-3)
 
 
 def test_colour_descriptors_hold_each_cells_mean_and_deviation():

@@ -9,7 +9,7 @@ from foveate.arrays import softmax
 from foveate.evaluation.metrics import Outcome, average_precision
 from foveate.heads.calibration import temperature, view_weights
 from foveate.heads.linear import Discriminant
-from foveate.heads.out_of_distribution import Familiarity
+from foveate.heads.out_of_distribution import OutOfDistribution
 from foveate.heads.svm import Svm
 from foveate.heads.validation import Folds
 from foveate.papers.fidalgo.pairwise_svm import PairwiseSvm
@@ -77,9 +77,9 @@ def test_weights_recover_the_temperature_and_silence_a_useless_view():
 
 def test_familiarity_marks_strangers_and_few_others():
     features, labels = blobs(1200, 40, 3, spread=0.5)
-    fitted = Familiarity().fit(features[:600], labels[:600], np.arange(600))
-    assert np.mean([fitted.is_unfamiliar(row) for row in features[600:]]) < 0.05
-    assert all(fitted.is_unfamiliar(row) for row in blobs(50, 40, 5, seed=1)[0])
+    fitted = OutOfDistribution().fit(features[:600], labels[:600], np.arange(600))
+    assert np.mean([fitted.is_outlier(row) for row in features[600:]]) < 0.05
+    assert all(fitted.is_outlier(row) for row in blobs(50, 40, 5, seed=1)[0])
 
 
 @given(st.lists(st.tuples(st.booleans(), st.integers(0, 5)), min_size=1))

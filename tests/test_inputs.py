@@ -86,7 +86,7 @@ def test_an_empty_mask_falls_back_and_says_so(cli, tmp_path):
 def test_a_48_megapixel_photo_is_decoded_only_as_large_as_needed(fitted, tmp_path):
     DISC.resize((8000, 6000)).save(tmp_path / "large.jpg")
     photo = foveate.Photo(tmp_path / "large.jpg")
-    assert fitted.classes_[fitted.model_.answer(photo).scores.argmax()] == "disc"
+    assert fitted.classes_[fitted.model_.predict(photo).scores.argmax()] == "disc"
     assert max(slot.value.image.width for slot in photo._decoded.values()) == 1000
     photo.read((200, 200), (4000, 3000, 4400, 3400))
     assert max(slot.value.image.width for slot in photo._decoded.values()) == 4000

@@ -8,7 +8,7 @@ from pictures import KINDS, shape_picture
 from sklearn.svm import LinearSVC
 
 import foveate
-from foveate.arrays import unit_length
+from foveate.arrays import l2_normalize
 from foveate.errors import SettingError
 from foveate.papers.zhou import training
 from foveate.papers.zhou.inference import best_by_cut, best_on_grid
@@ -113,7 +113,7 @@ def test_one_label_is_a_linear_svm_on_hellinger_histograms():
     bags, _, terms = LatentSvm(labels=1, pairwise=False, prior="none", pyramid=False)._read(features)
     nothing = np.zeros((40, 16))
     weights, _ = training.train_one(terms, nothing, signs, np.full(40, 2.0), nothing, 1, gap=1e-7)
-    histograms = unit_length(np.sqrt(bags.counts.sum(axis=1)))
+    histograms = l2_normalize(np.sqrt(bags.counts.sum(axis=1)))
     svm = LinearSVC(loss="hinge", C=2, tol=1e-8, max_iter=10**6).fit(histograms, signs)
     np.testing.assert_allclose(weights[: WORDS + 1], [*svm.intercept_, *svm.coef_[0]], atol=1e-3)
 

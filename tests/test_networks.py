@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from pictures import shape_picture
 
 import foveate
-from foveate.arrays import unit_length
+from foveate.arrays import l2_normalize
 from foveate.encoders.deep import Vit
 from foveate.errors import FoveateError
 from foveate.networks.backbones import find_backbone
@@ -38,13 +38,15 @@ def test_pictures_give_pytorchs_vectors(name, precision, floor):
     for path, expected in zip(PICTURES, PYTORCH[name], strict=True):
         keep, patch = PYTORCH[f"{name} {path.stem}"], backbone.architecture.patch
         pixels = foveate.Photo(path).read((keep.shape[1] * patch, keep.shape[0] * patch))
-        assert unit_length(forward(pixels, backbone, precision, keep).pooled) @ unit_length(expected) > floor
+        assert (
+            l2_normalize(forward(pixels, backbone, precision, keep).pooled) @ l2_normalize(expected) > floor
+        )
 
 
 @each_precision
 def test_phrases_give_pytorchs_vectors(precision, floor):
     vectors = embed_text(SIGLIP, precision, PYTORCH["phrases"].tolist())
-    np.testing.assert_allclose((vectors * unit_length(PYTORCH["text"])).sum(axis=1), 1, atol=1 - floor)
+    np.testing.assert_allclose((vectors * l2_normalize(PYTORCH["text"])).sum(axis=1), 1, atol=1 - floor)
 
 
 def test_words_find_their_pictures():
@@ -118,7 +120,7 @@ def test_a_siglip_model_is_saved_and_loaded(labelled, tmp_path):
 @pytest.mark.parametrize("name", ["dinov2-small", "dinov2-base"])
 def test_int8_stays_close_to_float32(name):
     rounded, exact = (forward(PIXELS, find_backbone(name), precision) for precision in ("int8", "float32"))
-    assert unit_length(rounded.pooled) @ unit_length(exact.pooled) > 0.99
+    assert l2_normalize(rounded.pooled) @ l2_normalize(exact.pooled) > 0.99
     assert rounded.patch_tokens.shape == (140, len(exact.pooled))
     assert 0.5 < rounded.attention.sum() <= 1
 

@@ -5,7 +5,7 @@ import pytest
 from pictures import noise
 
 from foveate.photos.photo import Photo
-from foveate.runtime.cache import Store
+from foveate.runtime.cache import Cache
 from foveate.runtime.files import replacing
 from foveate.runtime.parallel import parallel_map
 
@@ -16,7 +16,7 @@ def remembered(store, pixels, value, key="work"):
 
 @pytest.mark.parametrize("memory_bytes", [0, 1000])
 def test_work_is_keyed_by_content_and_settings(memory_bytes):
-    store = Store(memory_bytes=memory_bytes)
+    store = Cache(memory_bytes=memory_bytes)
     assert remembered(store, noise(8, 8), 1) == 1
     assert remembered(store, noise(8, 8), 2) == 1
     assert remembered(store, noise(8, 8, seed=1), 3) == 3
@@ -27,11 +27,11 @@ def test_work_is_keyed_by_content_and_settings(memory_bytes):
     "damage", [lambda b: b"", lambda b: b[:40], lambda b: b.replace(b"\x4d\0\0\0", b"\x4e\0\0\0")]
 )
 def test_a_folder_keeps_work_between_runs_and_a_broken_entry_is_a_miss(tmp_path, damage):
-    remembered(Store(tmp_path), noise(8, 8), 0x4D)
-    assert remembered(Store(tmp_path), noise(8, 8), 2) == 0x4D
+    remembered(Cache(tmp_path), noise(8, 8), 0x4D)
+    assert remembered(Cache(tmp_path), noise(8, 8), 2) == 0x4D
     (entry,) = tmp_path.glob("*/*")
     entry.write_bytes(damage(entry.read_bytes()))
-    assert remembered(Store(tmp_path), noise(8, 8), 3) == 3
+    assert remembered(Cache(tmp_path), noise(8, 8), 3) == 3
 
 
 def test_an_interrupted_write_leaves_the_earlier_file_whole(tmp_path):

@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 from sklearn.linear_model import LassoLars
 
 import foveate
-from foveate.arrays import unit_length
+from foveate.arrays import l2_normalize
 from foveate.datasets.examples import gather
 from foveate.papers.fidalgo.bovw import Bovw
 from foveate.papers.fidalgo.patch_sift import patch_sift
@@ -21,7 +21,7 @@ seeds = st.integers(0, 99)
 
 
 def descriptors(count, rng, width=128):
-    return unit_length(rng.random((count, width), "f") ** 4)
+    return l2_normalize(rng.random((count, width), "f") ** 4)
 
 
 @given(st.integers(0, 300), st.sampled_from([2, 37, 8192]), seeds)
@@ -47,7 +47,7 @@ def test_k_means_ends_with_each_word_at_the_mean_of_its_descriptors():
 @given(st.integers(2, 24), st.integers(1, 150), st.sampled_from([0.02, 0.15, 0.6]), st.booleans(), seeds)
 def test_sparse_codes_reach_the_exact_lassos_objective(width, count, sparsity, signed, seed):
     rng = np.random.default_rng(seed)
-    atoms, points = (unit_length(rng.random((n, width), "f") - np.float32(signed / 2)) for n in (count, 5))
+    atoms, points = (l2_normalize(rng.random((n, width), "f") - np.float32(signed / 2)) for n in (count, 5))
     exact = LassoLars(sparsity / width, fit_intercept=False).fit(atoms.T.astype(float), points.T).coef_
 
     def objective(codes):
@@ -64,8 +64,8 @@ def test_repeated_atoms_and_flat_descriptors_are_coded():
 
 def test_dictionary_learning_recovers_planted_atoms():
     rng = np.random.default_rng(0)
-    planted = unit_length(rng.normal(size=(12, 32)))
-    mixed = unit_length(
+    planted = l2_normalize(rng.normal(size=(12, 32)))
+    mixed = l2_normalize(
         np.einsum("nk,nkd->nd", rng.normal(size=(2000, 2)), planted[rng.integers(12, size=(2000, 2))])
     )
     atoms = learn_atoms(mixed.astype("f"), 16, 0.15, rng)
@@ -101,7 +101,7 @@ def test_patch_sift_equals_the_definition(side, step, patch, contrast, seed):
     for (x, y), descriptor in zip((centres - (patch - 1) / 2).astype(int), found, strict=True):
         bins = np.einsum("jy,ix,yxo->jio", tent, tent, planes[y : y + patch, x : x + patch]).ravel()
         strong = np.linalg.norm(bins) >= 1
-        expected = unit_length(np.minimum(unit_length(bins), 0.2)) if strong else np.minimum(bins, 0.2)
+        expected = l2_normalize(np.minimum(l2_normalize(bins), 0.2)) if strong else np.minimum(bins, 0.2)
         np.testing.assert_allclose(descriptor, expected, atol=1e-4)
 
 

@@ -12,7 +12,7 @@ Box = tuple[int, int, int, int]
 """Left, top, right and bottom in pixels. Right and bottom are exclusive."""
 
 
-def unit_length(vectors: Array) -> Array:
+def l2_normalize(vectors: Array) -> Array:
     """Scale vectors along the last axis to length one. Zero vectors stay zero."""
     return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)
 

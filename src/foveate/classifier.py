@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted, check_random_state
 from foveate.arrays import Array
 from foveate.datasets.columns import groups_in, labels_in, photos_in
 from foveate.datasets.examples import gather
-from foveate.models.model import Answer, Model
+from foveate.models.model import Model, Prediction
 from foveate.models.model_file import load_model, save_model
 from foveate.photos.photo import Photo
 from foveate.photos.pool import Run
@@ -143,8 +143,8 @@ class Classifier(ClassifierMixin, ClassNamePrefixFeaturesOutMixin, TransformerMi
         rows = self._each(self._model.features, X)
         return np.array(rows) if rows else np.empty((0, self._n_features_out), np.float32)
 
-    def _answers(self, X: Iterable[Source]) -> list[Answer]:
-        return self._each(self._model.answer, X)
+    def _answers(self, X: Iterable[Source]) -> list[Prediction]:
+        return self._each(self._model.predict, X)
 
     def _each(self, function: Callable[[Photo], Result], X: Iterable[Source]) -> list[Result]:
         run = Run(n_jobs=self.n_jobs, cache=self.cache, single_pass=True)

@@ -80,7 +80,7 @@ def _draw(folder: Path, run: Run) -> Dataset:
 
 
 def _tile(model: Model, name: str, photo: Photo, label: str) -> tuple[Image.Image, str]:
-    answer = model.classes[model.answer(photo).scores.argmax()]
+    answer = model.classes[model.predict(photo).scores.argmax()]
     return overlay(
         photo, model.attend(photo)
     ), f"{name}: {answer} ({'right' if answer == label else 'wrong'})"

@@ -34,7 +34,7 @@ class Verdict(NamedTuple):
 
 
 def verdict_of(photo: Photo, model: Model, top: int) -> Verdict:
-    answer = model.answer(photo)
+    answer = model.predict(photo)
     order = np.argsort(-answer.scores, kind="stable")[:top]
     return Verdict(order.tolist(), answer.probabilities[order].tolist(), bool(answer.unfamiliar))
 

@@ -17,7 +17,7 @@ from foveate.photos.sources import describe
 from foveate.repeats.bursts import find_bursts
 from foveate.repeats.groups import join_groups, members_of
 from foveate.repeats.lookalikes import join_lookalikes
-from foveate.repeats.near_duplicates import find_copies, likeness_of, miniature_of
+from foveate.repeats.near_duplicates import find_near_duplicates, likeness_of, miniature_of
 
 _NAMED_CONFLICTS = 10
 
@@ -29,8 +29,8 @@ class Examples:
     photos: Sequence[Photo]
     labels: Array
     groups: Array
-    copies: Array
-    """A number that each photo shares with its copies, if they were looked for."""
+    duplicates: Array
+    """A number that each photo shares with its near-duplicates, if they were looked for."""
     skipped: tuple[UnreadablePhotoError, ...] = ()
 
     def __len__(self) -> int:
@@ -38,7 +38,7 @@ class Examples:
 
     def take(self, indices: Array) -> "Examples":
         photos = [self.photos[index] for index in indices]
-        return Examples(photos, self.labels[indices], self.groups[indices], self.copies[indices])
+        return Examples(photos, self.labels[indices], self.groups[indices], self.duplicates[indices])
 
     def sample(self, count: int, rng: np.random.Generator) -> Sequence[Photo]:
         """Up to `count` random photos, and one more of each class that those leave out."""
@@ -46,8 +46,8 @@ class Examples:
         classes, first = np.unique(self.labels, return_index=True)
         return self.take(np.union1d(chosen, first[~np.isin(classes, self.labels[chosen])])).photos
 
-    def sets_of_copies(self) -> list[Array]:
-        return [members for members in members_of(self.copies) if len(members) > 1]
+    def sets_of_duplicates(self) -> list[Array]:
+        return [members for members in members_of(self.duplicates) if len(members) > 1]
 
 
 def gather(
@@ -58,16 +58,16 @@ def gather(
     examples = Examples(photos, labels, join_groups(alone, *groupings), alone)
     if not find_repeats:
         return examples
-    examples = with_copies_together(examples, run)
+    examples = with_duplicates_together(examples, run)
     bursts = find_bursts([capture_of(photo.source) for photo in photos], labels, cut_sittings=True)
     groups = join_groups(examples.groups, bursts)
     return replace(examples, groups=join_lookalikes(groups, photos, labels, run))
 
 
-def with_copies_together(examples: Examples, run: Run) -> Examples:
-    copies = find_copies(examples.photos, run)
-    examples = replace(examples, groups=join_groups(examples.groups, copies), copies=copies)
-    torn = [members for members in examples.sets_of_copies() if len(set(examples.labels[members])) > 1]
+def with_duplicates_together(examples: Examples, run: Run) -> Examples:
+    duplicates = find_near_duplicates(examples.photos, run)
+    examples = replace(examples, groups=join_groups(examples.groups, duplicates), duplicates=duplicates)
+    torn = [members for members in examples.sets_of_duplicates() if len(set(examples.labels[members])) > 1]
     for members in torn[:_NAMED_CONFLICTS]:
         differing = examples.take(members[np.unique(examples.labels[members], return_index=True)[1]])
         named = (

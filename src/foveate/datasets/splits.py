@@ -8,10 +8,12 @@ from foveate.arrays import Array
 from foveate.repeats.groups import members_of
 
 
-def deal(labels: Array, groups: Array, shares: Sequence[float], rng: np.random.Generator) -> Array:
+def stratified_group_split(
+    labels: Array, groups: Array, shares: Sequence[float], rng: np.random.Generator
+) -> Array:
     """Give each photo the number of a part, so that each class is divided about as `shares` says.
 
-    Groups are dealt largest first, each to the part that most lacks its classes.
+    Groups are assigned largest first, each to the part that most lacks its classes.
     """
     labels = np.unique(labels, return_inverse=True)[1]
     members = members_of(groups)
@@ -30,14 +32,14 @@ def deal(labels: Array, groups: Array, shares: Sequence[float], rng: np.random.G
 
 def folds(labels: Array, groups: Array, count: int, rng: np.random.Generator) -> Array:
     """The cross-validation fold of each photo."""
-    return deal(labels, groups, [1 / count] * count, rng)
+    return stratified_group_split(labels, groups, [1 / count] * count, rng)
 
 
 def train_test(
     labels: Array, groups: Array, train_size: float, rng: np.random.Generator, most: int | None = None
 ) -> tuple[Array, Array]:
     """Indices of training and test photos. Every class gets at least one training photo, and up to `most`."""
-    held_out = deal(labels, groups, [train_size, 1 - train_size], rng) == 1
+    held_out = stratified_group_split(labels, groups, [train_size, 1 - train_size], rng) == 1
     for label in np.unique(labels):
         while most and len(training := groups[(labels == label) & ~held_out]) > most:
             held_out[groups == rng.choice(training)] = True

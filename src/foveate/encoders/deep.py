@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from PIL import Image
 
-from foveate.arrays import Array, unit_length
+from foveate.arrays import Array, l2_normalize
 from foveate.networks import cnn
 from foveate.networks.backbones import Backbone, find_backbone
 from foveate.networks.families import FAMILIES
@@ -48,7 +48,7 @@ class Vit(_Network):
 
     def encode(self, photo: Photo, attention: Attention) -> Array:
         if attention.is_whole:
-            return unit_length(
+            return l2_normalize(
                 forward_photo(photo, self.backbone, self.precision, self.tokens, keep=False).pooled
             )
         keep, family = self._patches(attention), self.backbone.architecture
@@ -56,7 +56,7 @@ class Vit(_Network):
         pixels = photo.read(size, attention.box)
         if not family.flexible:
             pixels, keep = np.where(resize_nearest(keep, size)[..., None], pixels, _GREY), np.ones_like(keep)
-        return unit_length(forward(pixels, self.backbone, self.precision, keep).pooled)
+        return l2_normalize(forward(pixels, self.backbone, self.precision, keep).pooled)
 
     def used(self, photo: Photo, attention: Attention) -> Attention:
         return attention if attention.is_whole else _within_box(photo, attention, self._patches(attention))
@@ -81,7 +81,7 @@ class Cnn(_Network):
     def encode(self, photo: Photo, attention: Attention) -> Array:
         side = self.backbone.architecture.size
         features = cnn.forward(photo.read((side, side), attention.box), self.backbone, self.precision)
-        return unit_length(np.sqrt(features)) if self.normalise else features
+        return l2_normalize(np.sqrt(features)) if self.normalise else features
 
     def used(self, photo: Photo, attention: Attention) -> Attention:
         if attention.is_whole:

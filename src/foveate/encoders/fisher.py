@@ -5,7 +5,7 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from foveate.arrays import Array, fitted_to, unit_length
+from foveate.arrays import Array, fitted_to, l2_normalize
 from foveate.datasets.examples import Examples
 from foveate.photos.photo import Photo
 from foveate.photos.pool import Run
@@ -28,7 +28,7 @@ class Fisher(Encoder):
     """RootSIFT and colour, each with a mixture of its own. The attended part is read at a fixed size."""
 
     name = "fisher"
-    stores_features = False
+    caches_features = False
     cues: ClassVar[tuple[str, ...]] = ("sift", "colour")
     gaussians: int = 64
 
@@ -48,7 +48,7 @@ class Fisher(Encoder):
         for cue in self.cues:
             mixture = Mixture(*(self.learned[f"{cue}.{name}"] for name in Mixture._fields))
             vectors.append(fisher_vector(mixture, *self._describe(cue, photo, attention)))
-        return unit_length(np.concatenate(vectors))
+        return l2_normalize(np.concatenate(vectors))
 
     def used(self, photo: Photo, attention: Attention) -> Attention:
         if attention.fell_back:
@@ -72,7 +72,7 @@ class Colour(Fisher):
     """Colour alone: the cue that a network, trained to ignore it, lacks."""
 
     name = "colour"
-    stores_features = True
+    caches_features = True
     cues = ("colour",)
     gaussians: int = 32
 

@@ -13,7 +13,7 @@ Figure = tuple[float, float | None]
 class Column(NamedTuple):
     name: str
     options: Options
-    copies_together: bool = False
+    duplicates_together: bool = False
     """Keep near-duplicates on one side of each split, which the papers do not."""
 
 
@@ -69,8 +69,8 @@ def _fidalgo(
 
     controls = (
         Column("Central disc", options("centre")),
-        Column("Baseline, copies together", options("none"), copies_together=True),
-        Column("AutoBlur, copies together", options("autoblur"), copies_together=True),
+        Column("Baseline, copies together", options("none"), duplicates_together=True),
+        Column("AutoBlur, copies together", options("autoblur"), duplicates_together=True),
     )
     columns = tuple(
         Column(name, options(filter)) for name, filter in ({"Baseline": "none"} | filters).items()

@@ -67,7 +67,7 @@ def own_split(examples: Examples, test_paths: set[str], *, trained: bool) -> Spl
 
 def score_model(model: Model, examples: Examples, run: Run) -> Trial:
     model.prepare()
-    scores = np.stack([answer.scores for answer in run.map(model.answer, examples.photos, "Testing")])
+    scores = np.stack([answer.scores for answer in run.map(model.predict, examples.photos, "Testing")])
     return _trial(model, examples, scores)
 
 

@@ -12,11 +12,11 @@ import numpy as np
 
 from foveate.arrays import Array
 from foveate.datasets.dataset import read_dataset
-from foveate.datasets.examples import Examples, load_examples, with_copies_together
+from foveate.datasets.examples import Examples, load_examples, with_duplicates_together
 from foveate.evaluation.metrics import Outcome, mean_and_deviation
 from foveate.evaluation.paper_tables import Table, recognise
 from foveate.evaluation.protocol import Split, random_splits
-from foveate.features.table import features_of
+from foveate.features.table import extract_features
 from foveate.photos.pool import Run
 from foveate.runtime.blas import serial_blas
 from foveate.training.methods import make_plan
@@ -49,12 +49,12 @@ def reproduce(
     in_paper = _classes_in_paper(table, examples) if table.by_class else {name: known.name} if known else {}
 
     @cache
-    def splits(copies_together: bool) -> list[Split]:
-        grouped = with_copies_together(examples, run) if copies_together else examples
+    def splits(duplicates_together: bool) -> list[Split]:
+        grouped = with_duplicates_together(examples, run) if duplicates_together else examples
         return random_splits(grouped, repeats or table.repeats, train_size, run, table.most_per_class)
 
     for index, column in enumerate(table.columns + table.controls * controls):
-        outcomes = [_outcome(column.options, split, run) for split in splits(column.copies_together)]
+        outcomes = [_outcome(column.options, split, run) for split in splits(column.duplicates_together)]
         for row, values in _rows(outcomes, name, table.by_class):
             published: tuple[float | None, ...] = (None, None)
             if row in in_paper and index < len(table.columns):
@@ -90,8 +90,8 @@ def _outcome(options: Options, split: Split, run: Run) -> Outcome:
     def compute() -> tuple[Array]:
         with serial_blas():
             fitted = view.fit(split.train, run)
-            trained = head.fit(features_of([fitted], split.train, run, "Describing photos")[0], labels)
-            return (trained.scores(features_of([fitted], split.test, run, "Testing")[0]),)
+            trained = head.fit(extract_features([fitted], split.train, run, "Describing photos")[0], labels)
+            return (trained.scores(extract_features([fitted], split.test, run, "Testing")[0]),)
 
     content = [[photo.digest for photo in side.photos] for side in split], labels.tolist()
     steps = view.filter.key, view.encoder.key, head.key, run.seed

@@ -20,7 +20,9 @@ def within_memory(views: Sequence[View], examples: Examples, run: Run) -> Exampl
     """The examples or, if a head could not hold all their features, a sample that favours small classes."""
     if len(examples) <= _ALWAYS_FIT:
         return examples
-    width = sum(matrix.shape[1] for matrix in features_of(list(views), examples.take(np.arange(1)), run, ""))
+    width = sum(
+        matrix.shape[1] for matrix in extract_features(list(views), examples.take(np.arange(1)), run, "")
+    )
     most = _FEATURE_BYTES // (4 * width)
     most = max(_ALWAYS_FIT, min(most, _LARGEST_SQUARE) if width > _LARGEST_SQUARE else most)
     if len(examples) <= most:
@@ -29,7 +31,7 @@ def within_memory(views: Sequence[View], examples: Examples, run: Run) -> Exampl
     return examples.take(balanced_sample(examples.labels, most, run.rng()))
 
 
-def features_of(views: list[View], examples: Examples, run: Run, title: str) -> list[Array]:
+def extract_features(views: list[View], examples: Examples, run: Run, title: str) -> list[Array]:
     """A matrix for each view, from one pass over the photos."""
     matrices: list[Array] = []
     rows = run.map(lambda photo: [view.features(photo) for view in views], examples.photos, title)

@@ -9,7 +9,7 @@ import numpy as np
 from foveate.arrays import Array
 from foveate.datasets.examples import Examples
 from foveate.errors import FoveateError
-from foveate.features.table import features_of
+from foveate.features.table import extract_features
 from foveate.photos.photo import Photo
 from foveate.photos.pool import Run
 from foveate.photos.sources import describe
@@ -49,9 +49,9 @@ class View:
         """The fitted view's features or, if it learns from labels, a way to refit it for each fold."""
         if not self.uses_labels:
             return features
-        return lambda train: features_of([self.fit(examples.take(train), run)], examples, run, "Validating")[
-            0
-        ]
+        return lambda train: extract_features(
+            [self.fit(examples.take(train), run)], examples, run, "Validating"
+        )[0]
 
     def features(self, photo: Photo) -> Array:
         attention = self.filter.attend(photo)
@@ -63,7 +63,7 @@ class View:
             return (vector,)
 
         key = f"features {self.encoder.key} {attention.digest}"
-        return photo.remember(key, encode, keep=self.encoder.stores_features)[0]
+        return photo.remember(key, encode, keep=self.encoder.caches_features)[0]
 
     def used(self, photo: Photo, parts: Array | None = None) -> Attention:
         """The pixels that the features come from or, given some `parts` of the features, theirs."""

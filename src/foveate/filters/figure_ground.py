@@ -12,7 +12,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from foveate.arrays import Array, at_most, unit_length
+from foveate.arrays import Array, at_most, l2_normalize
 from foveate.datasets.examples import Examples
 from foveate.networks.backbones import Backbone, find_backbone
 from foveate.networks.vit import FIRST_LOOK_TOKENS, VitOutput, forward_photo
@@ -68,18 +68,18 @@ class FigureGround(Filter):
     def fit_unsupervised(self, examples: Examples, run: Run) -> Self:
         rng = run.rng()
         photos = examples.sample(_SAMPLE_PHOTOS, rng)
-        looks = list(run.map(self._look, photos, "Taking a first look"))
-        shapes = [look.attention.shape for look in looks]
-        tokens = [_unit_tokens(look) for look in looks]
+        outputs = list(run.map(self._forward, photos, "Taking a first look"))
+        shapes = [output.attention.shape for output in outputs]
+        tokens = [_unit_tokens(output) for output in outputs]
         mean = np.mean([rows.mean(axis=0) for rows in tokens], axis=0)
         for rows in tokens:
             rows -= mean
         free = _free_of_fixtures(tokens, shapes, rng)
-        attention = [look.attention.ravel() * mask for look, mask in zip(looks, free, strict=True)]
+        attention = [output.attention.ravel() * mask for output, mask in zip(outputs, free, strict=True)]
         seeds = self.seeds(Sample(tokens, attention), rng)
         ground = at_large = _Ground(tokens, rng)
         if seeds.large:
-            pairs = zip(tokens, (look.attention.ravel() for look in looks), strict=True)
+            pairs = zip(tokens, (output.attention.ravel() for output in outputs), strict=True)
             ground = _Ground([rows[given <= np.median(given)] for rows, given in pairs], rng)
         figure = seeds.figure
         for _ in range(_ROUNDS):
@@ -96,14 +96,14 @@ class FigureGround(Filter):
         )
 
     def attend(self, photo: Photo) -> Attention:
-        look = self._look(photo)
-        scores = (_unit_tokens(look) - self.learned["mean"]) @ self.learned["direction"]
-        scores = smoothed(scores.reshape(look.attention.shape))
+        output = self._forward(photo)
+        scores = (_unit_tokens(output) - self.learned["mean"]) @ self.learned["direction"]
+        scores = smoothed(scores.reshape(output.attention.shape))
         if scores.max() < _FAINTEST_FIGURE:
             return Attention(photo.size, np.zeros((1, 1)))
         return Attention(photo.size, *outline(scores, loose=self.learned["large"][0]))
 
-    def _look(self, photo: Photo) -> VitOutput:
+    def _forward(self, photo: Photo) -> VitOutput:
         return forward_photo(photo, self.backbone, self.precision, self.first_look)
 
 
@@ -113,8 +113,8 @@ def most_attended(attention: Array, share: float) -> Array:
     return top[attention[top] > 0]
 
 
-def _unit_tokens(look: VitOutput) -> Array:
-    return unit_length(look.patch_tokens.reshape(look.attention.size, -1).astype(np.float32))
+def _unit_tokens(output: VitOutput) -> Array:
+    return l2_normalize(output.patch_tokens.reshape(output.attention.size, -1).astype(np.float32))
 
 
 def _figure_of(scores: Array, shape: tuple[int, ...]) -> Array:
@@ -155,7 +155,7 @@ def _free_of_fixtures(
     for photos in by_shape.values():
         others = [column for column, index in enumerate(photos) if index in references]
         if len(others) >= enough:
-            by_place = np.stack([unit_length(tokens[index]) for index in photos], axis=1)
+            by_place = np.stack([l2_normalize(tokens[index]) for index in photos], axis=1)
             same = by_place @ by_place[:, others].swapaxes(1, 2) > _FIXTURE_COSINE
             same[:, others, range(len(others))] = False
             for index, matches in zip(photos, same.sum(axis=2).T, strict=True):

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from foveate.arrays import Array, at_most, unit_length
+from foveate.arrays import Array, at_most, l2_normalize
 from foveate.filters.figure_ground import REFERENCE_PHOTOS, FigureGround, Sample, Seeds, most_attended
 
 _GLANCE_SHARE = 0.1
@@ -80,11 +80,11 @@ class _Matcher:
     def __init__(self, sample: Sample, references: Array) -> None:
         pools = [sample.tokens[photo][sample.attention[photo] > 0] for photo in references]
         self._sample, self._references = sample, references
-        self._pool = unit_length(np.concatenate(pools))
+        self._pool = l2_normalize(np.concatenate(pools))
         self._starts = np.cumsum([0] + [len(pool) for pool in pools[:-1]])
 
     def match(self, photo: int, indices: Array) -> tuple[Array, Array]:
         """For each token, the cosine that it reaches in most other photos, and with a tenth of all tokens."""
-        cosines = unit_length(self._sample.tokens[photo][indices]) @ self._pool.T
+        cosines = l2_normalize(self._sample.tokens[photo][indices]) @ self._pool.T
         best = np.maximum.reduceat(cosines, self._starts, axis=1)[:, self._references != photo]
         return np.quantile(best, _MISSING_SHARE, axis=1), np.quantile(cosines[:, ::7], 0.9, axis=1)

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from foveate.arrays import Array, unit_length
+from foveate.arrays import Array, l2_normalize
 from foveate.features.view import View
 from foveate.heads.calibration import Calibration
-from foveate.heads.out_of_distribution import Familiarity
+from foveate.heads.out_of_distribution import OutOfDistribution
 from foveate.models.recipe import Recipe
 from foveate.papers.zhou.latent_svm import LatentSvm
 from foveate.photos.photo import Photo
@@ -19,7 +19,7 @@ from foveate.vision.attention import Attention
 from foveate.vision.resampling import resize_nearest
 
 
-class Answer(NamedTuple):
+class Prediction(NamedTuple):
     scores: Array
     """For each class. The highest is the answer."""
     probabilities: Array
@@ -58,13 +58,13 @@ class Model:
     heads: tuple[Head, ...]
     weights: tuple[float, ...]
     calibration: Calibration
-    familiarity: Familiarity
+    out_of_distribution: OutOfDistribution
     summary: Summary
     options: dict[str, Any]
     """What was asked for, so that a loaded classifier can be trained again in the same way."""
     seen: Array
     """The `fingerprints` of the training photos."""
-    seen_looks: Array
+    perceptual_hashes: Array
     """Their perceptual hashes."""
 
     @property
@@ -79,18 +79,18 @@ class Model:
     def features(self, photo: Photo) -> Array:
         return np.concatenate([view.features(photo) for view in self.views])
 
-    def answer(self, photo: Photo) -> Answer:
+    def predict(self, photo: Photo) -> Prediction:
         """Everything here is computed for one photo alone, so no other photo can change it."""
         vectors = [view.features(photo) for view in self.views]
         parts = zip(self.weights, self.heads, vectors, strict=True)
         scores = np.sum([weight * head.scores(vector[None])[0] for weight, head, vector in parts], axis=0)
         scores = scores - scores.mean()
-        unfamiliar = self.familiarity.is_unfamiliar(side_by_side(self.views, vectors))
-        return Answer(scores, self.calibration.probabilities(scores), unfamiliar)
+        unfamiliar = self.out_of_distribution.is_outlier(side_by_side(self.views, vectors))
+        return Prediction(scores, self.calibration.probabilities(scores), unfamiliar)
 
     def has_seen(self, photo: Photo) -> bool:
         """Whether it learned from this file, or from a copy of it."""
-        return bool(fingerprints([photo])[0] in self.seen) or is_among(photo, self.seen_looks)
+        return bool(fingerprints([photo])[0] in self.seen) or is_among(photo, self.perceptual_hashes)
 
     def attend(self, photo: Photo) -> Attention:
         """Every pixel that any view reads, weighted by the say of the views that read it.
@@ -101,7 +101,7 @@ class Model:
         for view, head in zip(self.views, self.heads, strict=True):
             parts = None
             if isinstance(head, LatentSvm):
-                parts = head.figure(view.features(photo), int(self.answer(photo).scores.argmax()))
+                parts = head.figure(view.features(photo), int(self.predict(photo).scores.argmax()))
             used.append(view.used(photo, parts))
         if len(used) == 1:
             return used[0]
@@ -118,4 +118,4 @@ def fingerprints(photos: Sequence[Photo]) -> Array:
 def side_by_side(views: Sequence[View], features: Sequence[Array]) -> Array:
     """Join the views' vectors, or matrices, so that each counts equally in a cosine."""
     pairs = zip(views, features, strict=True)
-    return np.concatenate([unit_length(view.encoder.appearance(part)) for view, part in pairs], axis=-1)
+    return np.concatenate([l2_normalize(view.encoder.appearance(part)) for view, part in pairs], axis=-1)

@@ -18,7 +18,7 @@ from foveate.features.view import View
 from foveate.filters import FILTERS
 from foveate.heads import HEADS
 from foveate.heads.calibration import Calibration
-from foveate.heads.out_of_distribution import Familiarity
+from foveate.heads.out_of_distribution import OutOfDistribution
 from foveate.models.model import Model, Summary
 from foveate.outputs import MODEL, claim
 from foveate.runtime.files import replacing
@@ -30,7 +30,7 @@ AnyStep = TypeVar("AnyStep", bound=Step)
 
 
 def save_model(model: Model, path: Path) -> None:
-    tensors = {"seen": model.seen, "seen_looks": model.seen_looks}
+    tensors = {"seen": model.seen, "perceptual_hashes": model.perceptual_hashes}
 
     def describe(step: Step, prefix: str) -> dict[str, Any]:
         if step.name == "own":
@@ -54,7 +54,7 @@ def save_model(model: Model, path: Path) -> None:
         "classes": model.classes.tolist(),
         "views": views,
         "calibration": describe(model.calibration, "calibration"),
-        "familiarity": describe(model.familiarity, "familiarity"),
+        "familiarity": describe(model.out_of_distribution, "familiarity"),
         "summary": asdict(model.summary),
         "options": model.options,
     }
@@ -88,11 +88,13 @@ def load_model(path: Path) -> Model:
             heads=tuple(restore(HEADS, entry["head"], f"{index}/head") for index, entry in entries),
             weights=tuple(entry["weight"] for _, entry in entries),
             calibration=restore({Calibration.name: Calibration}, content["calibration"], "calibration"),
-            familiarity=restore({Familiarity.name: Familiarity}, content["familiarity"], "familiarity"),
+            out_of_distribution=restore(
+                {OutOfDistribution.name: OutOfDistribution}, content["familiarity"], "familiarity"
+            ),
             summary=Summary(**content["summary"]),
             options=content["options"],
             seen=tensors["seen"],
-            seen_looks=tensors["seen_looks"],
+            perceptual_hashes=tensors["perceptual_hashes"],
         )
     except (KeyError, TypeError) as error:
         raise InputError(f"{path} has settings that are unknown here ({error}); upgrade foveate") from error
@@ -105,7 +107,7 @@ def _migrate_from_1(content: dict[str, Any], tensors: dict[str, Array]) -> None:
     tensors |= {"calibration/sharpness": np.ones(classes), "calibration/log_prior": np.zeros(classes)}
     tensors |= {
         "seen": tensors.get("seen", np.empty(0, np.uint64)),
-        "seen_looks": np.empty((0, 4), np.uint64),
+        "perceptual_hashes": np.empty((0, 4), np.uint64),
     }
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from foveate.arrays import Array, unit_length
+from foveate.arrays import Array, l2_normalize
 from foveate.errors import FoveateError, SettingError
 from foveate.networks.assets import cached
 from foveate.networks.backbones import Backbone
@@ -28,7 +28,7 @@ def embed_text(backbone: Backbone, precision: str, phrases: Sequence[str]) -> Ar
         network.session.run(["pooled"], {"embeddings": weights.rows("token_embed", ids)[None]})[0]
         for ids in tokenize(backbone, [phrase.lower() for phrase in phrases], length)
     ]
-    return unit_length(np.array(vectors, np.float32).reshape(-1, width))
+    return l2_normalize(np.array(vectors, np.float32).reshape(-1, width))
 
 
 def tokenize(backbone: Backbone, phrases: Sequence[str], length: int) -> list[list[int]]:

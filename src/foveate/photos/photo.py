@@ -14,7 +14,7 @@ from foveate.arrays import Array, Box, Size, fitted_to
 from foveate.photos.budget import Slot
 from foveate.photos.images import Decoded, decode
 from foveate.photos.sources import Source, opened, rereadable
-from foveate.runtime.cache import Store, Work
+from foveate.runtime.cache import Cache, Work
 
 _REDUCTIONS = (8, 4, 2, 1)
 
@@ -22,9 +22,9 @@ _REDUCTIONS = (8, 4, 2, 1)
 class Photo:
     """One photo, used by one thread at a time. Sizes and boxes are in its upright, full-size frame."""
 
-    def __init__(self, source: Source, store: Store | None = None) -> None:
+    def __init__(self, source: Source, cache: Cache | None = None) -> None:
         self.source = rereadable(source)
-        self._store = store
+        self._cache = cache
         self._decoded: dict[int, Slot[Decoded]] = {}
         self._at_hand: dict[str, Work] = {}
 
@@ -77,12 +77,12 @@ class Photo:
         """
         if key not in self._at_hand:
             self._at_hand[key] = (
-                self._store.remember(f"{self.digest} {key}", compute, keep=keep) if self._store else compute()
+                self._cache.remember(f"{self.digest} {key}", compute, keep=keep) if self._cache else compute()
             )
         return self._at_hand[key]
 
     def twin(self) -> "Photo":
-        """The same photo, for another thread. It shares stored work, but no pixels."""
+        """The same photo, for another thread. It shares cached work, but no pixels."""
         twin = copy.copy(self)
         twin.release()
         return twin

@@ -10,7 +10,7 @@ import numpy as np
 
 from foveate.photos.photo import Photo
 from foveate.photos.sources import Source
-from foveate.runtime.cache import Store, Work
+from foveate.runtime.cache import Cache, Work
 from foveate.runtime.parallel import parallel_map, worker_count
 
 Item = TypeVar("Item")
@@ -39,11 +39,11 @@ class Run:
             self.workers = worker_count(n_jobs)
         self._progress = progress
         self.cache = folder = None if cache is None else Path(cache).absolute()
-        self._store: Store | None = None
+        self._cache: Cache | None = None
         if not single_pass:
-            self._store = Store(folder)
+            self._cache = Cache(folder)
         elif folder:
-            self._store = Store(folder, memory_bytes=0)
+            self._cache = Cache(folder, memory_bytes=0)
 
     @cached_property
     def workers(self) -> int:
@@ -60,10 +60,10 @@ class Run:
 
     def remember(self, key: str, compute: Callable[[], Work]) -> Work:
         """Return `compute()`, or the stored result for `key`, which must name all that affects it."""
-        return self._store.remember(key, compute) if self._store else compute()
+        return self._cache.remember(key, compute) if self._cache else compute()
 
     def photo(self, source: Source) -> Photo:
-        return Photo(source, self._store)
+        return Photo(source, self._cache)
 
     def map(
         self, function: Callable[[Photo], Result], photos: Iterable[Photo], title: str

@@ -9,7 +9,7 @@ from itertools import product
 
 import numpy as np
 
-from foveate.arrays import Array, unit_length
+from foveate.arrays import Array, l2_normalize
 
 SIDE = 48
 
@@ -99,7 +99,7 @@ def _pixels(points: Array) -> Array:
 
 
 def _standard(values: Array) -> Array:
-    return unit_length(values - values.mean(axis=-1, keepdims=True))
+    return l2_normalize(values - values.mean(axis=-1, keepdims=True))
 
 
 def _interpolated(planes: Array, photos: Array, points: Array) -> Array:

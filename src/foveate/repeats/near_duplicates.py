@@ -1,4 +1,4 @@
-"""Finding copies of a photo: the same file, or one resized, saved again or mirrored.
+"""Finding near-duplicates of a photo: the same file, or one resized, saved again or mirrored.
 
 A coarse sketch of each photo finds a few candidates in O(n log n). Sketches cannot tell a copy from
 another small object on the same background, so each candidate is then compared place by place.
@@ -10,7 +10,7 @@ from enum import StrEnum
 import numpy as np
 from PIL import Image
 
-from foveate.arrays import Array, unit_length
+from foveate.arrays import Array, l2_normalize
 from foveate.photos.capture import capture_of
 from foveate.photos.photo import Photo
 from foveate.photos.pool import Run
@@ -52,7 +52,7 @@ def sketch_of(photo: Photo) -> Array:
     """The lowest frequencies of the photo's brightness, without the signs that a mirror would change."""
     spectrum = _spectrum(miniature_of(photo))[:_FREQUENCIES, :_FREQUENCIES]
     spectrum[:, 1::2] = np.abs(spectrum[:, 1::2])
-    return unit_length(spectrum.ravel()[1:]).astype(np.float32)
+    return l2_normalize(spectrum.ravel()[1:]).astype(np.float32)
 
 
 def perceptual_hash(photo: Photo, *, mirrored: bool = False) -> Array:
@@ -81,7 +81,7 @@ def likeness_of(copies: Sequence[Photo]) -> Likeness:
     return Likeness.COPIES if all(map(is_edit, others)) else Likeness.SIMILAR
 
 
-def find_copies(photos: Sequence[Photo], run: Run) -> Array:
+def find_near_duplicates(photos: Sequence[Photo], run: Run) -> Array:
     """For each photo, the index of the first that it is a copy of, which may be its own."""
     sketches = np.stack(list(run.map(sketch_of, photos, "Comparing photos")))
     _, distinct, numbers = np.unique([p.digest for p in photos], return_index=True, return_inverse=True)
@@ -90,7 +90,7 @@ def find_copies(photos: Sequence[Photo], run: Run) -> Array:
     pairs = distinct[np.unique(np.concatenate(list(_candidates(sketches[distinct], run.rng()))), axis=0)]
 
     def compare(pair: Array) -> bool:
-        return are_copies(photos[pair[0]].twin(), photos[pair[1]].twin())
+        return are_near_duplicates(photos[pair[0]].twin(), photos[pair[1]].twin())
 
     def root(index: int) -> int:
         while first[index] != index:
@@ -105,7 +105,7 @@ def find_copies(photos: Sequence[Photo], run: Run) -> Array:
     return first
 
 
-def are_copies(one: Photo, other: Photo) -> bool:
+def are_near_duplicates(one: Photo, other: Photo) -> bool:
     """Whether two photos differ nowhere by much more than they do everywhere.
 
     Resampling and compression leave differences all over, most of all at edges. An object leaves

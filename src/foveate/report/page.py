@@ -59,7 +59,7 @@ def _content(findings: Findings, run: Run) -> dict[str, Any]:
     tests, cases = Tests.of(trials), list(cases_of(trials))
     confusion = Confusion.of(tests.labels, tests.answers)
     mistakes, doubted = worst_mistakes(trials), likely_wrong_labels(trials)
-    copies = sorted(examples.sets_of_copies(), key=lambda members: -len(set(examples.labels[members])))
+    copies = sorted(examples.sets_of_duplicates(), key=lambda members: -len(set(examples.labels[members])))
     typical = list({case.label: case for case in cases if case.answer == case.label}.values())[:_EXAMPLES]
     shown = _most_confused(confusion)
     cells = _cells(cases, confusion.labels[shown].tolist())

@@ -42,7 +42,7 @@ def write_arrays(path: Path, arrays: dict[str, Array]) -> None:
             np.savez(file, **arrays)  # type: ignore[arg-type]
 
 
-class Store:
+class Cache:
     """Arrays by key. The first entries stay in memory and the rest go to disk.
 
     Nothing is evicted: runs pass over their photos again and again, where keeping the newest

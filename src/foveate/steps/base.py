@@ -18,7 +18,7 @@ class Step:
     """Settings, which are the fields, and the arrays learned from training photos.
 
     A step never changes: fitting gives a new one. That is all a model file needs to save it,
-    and what makes it safe to share between threads and to use as a key for stored work.
+    and what makes it safe to share between threads and to use as a key for cached work.
     """
 
     name: ClassVar[str]

@@ -19,7 +19,7 @@ Attend = Callable[[Photo], Attention]
 class Encoder(ViewStep, ABC):
     """Describes what a filter kept, as one vector."""
 
-    stores_features: ClassVar[bool] = True
+    caches_features: ClassVar[bool] = True
     """Turn this off for long vectors that hold for one training split only."""
 
     def fit_unsupervised(self, examples: Examples, attend: Attend, run: Run) -> Self:

@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from foveate.arrays import Array, unit_length
+from foveate.arrays import Array, l2_normalize
 from foveate.datasets.examples import Examples
 from foveate.datasets.splits import balanced_sample
 from foveate.errors import warn
@@ -63,4 +63,4 @@ def _rim_colours(photo: Photo, without_object: bool = False) -> Array:
     sides = colours[:width], colours[-width:], colours[:, :width], colours[:, -width:]
     counts = np.stack([np.bincount(side.ravel(), minlength=_COLOURS)[:_COLOURS] for side in sides])
     counts = np.maximum(counts - _SPECK * sides[0].size, 0)
-    return unit_length(np.sqrt(counts, dtype=np.float32)).ravel() / 2
+    return l2_normalize(np.sqrt(counts, dtype=np.float32)).ravel() / 2

@@ -54,7 +54,7 @@ class OwnFilter(_Own, Filter):
 
 
 class OwnEncoder(_Own, Encoder):
-    stores_features = False
+    caches_features = False
 
     def encode(self, photo: Photo, attention: Attention) -> Array:
         return self.inner.encode(photo, attention)

@@ -6,7 +6,7 @@ them. With each place kept in one fold, a recipe scores only by what carries ove
 
 import numpy as np
 
-from foveate.arrays import Array, unit_length
+from foveate.arrays import Array, l2_normalize
 from foveate.datasets.examples import Examples
 from foveate.encoders.deep import Vit
 from foveate.networks.vit import forward_photo
@@ -21,13 +21,13 @@ def find_places(examples: Examples, encoder: Vit, run: Run) -> Array:
     from scipy.cluster.hierarchy import linkage
 
     def background(photo: Photo) -> Array:
-        look = forward_photo(photo, encoder.backbone, encoder.precision, encoder.tokens)
-        ignored = look.patch_tokens[look.attention <= np.median(look.attention)]
-        return unit_length(ignored.astype(np.float32)).mean(axis=0)
+        output = forward_photo(photo, encoder.backbone, encoder.precision, encoder.tokens)
+        ignored = output.patch_tokens[output.attention <= np.median(output.attention)]
+        return l2_normalize(ignored.astype(np.float32)).mean(axis=0)
 
     encoder.prepare()
     backgrounds = np.stack(list(run.map(background, examples.photos, "Taking a first look")))
-    backgrounds = unit_length(backgrounds - backgrounds.mean(axis=0))
+    backgrounds = l2_normalize(backgrounds - backgrounds.mean(axis=0))
     places = np.arange(len(examples))
     for label in np.unique(examples.labels):
         photos = np.flatnonzero(examples.labels == label)

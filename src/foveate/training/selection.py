@@ -8,7 +8,7 @@ from foveate.arrays import Array, softmax
 from foveate.datasets.examples import Examples
 from foveate.datasets.splits import balanced_sample
 from foveate.encoders.deep import Vit
-from foveate.features.table import features_of
+from foveate.features.table import extract_features
 from foveate.features.view import View
 from foveate.heads.calibration import view_weights
 from foveate.heads.validation import Folds, class_weights
@@ -35,7 +35,7 @@ _TOKENS_FOR_OTHER_WORK = 60
 _BOOTSTRAPS = 200
 
 
-class Choice(NamedTuple):
+class Selected(NamedTuple):
     recipe: Recipe
     shares: Array
     """The views' relative weights. Plain validation would hand them back to the background."""
@@ -56,39 +56,39 @@ class _Trial(NamedTuple):
     weights: Array
 
 
-def choose(plan: Plan, examples: Examples, run: Run) -> Choice:
-    unopposed = Choice(plan.default, np.ones(len(plan.default.views)))
+def select_recipe(plan: Plan, examples: Examples, run: Run) -> Selected:
+    unopposed = Selected(plan.default, np.ones(len(plan.default.views)))
     if len(plan.recipes) == 1:
         return unopposed
     count = max(_SAMPLE_PHOTOS, _SAMPLE_PER_CLASS * len(np.unique(examples.labels)))
     sample = examples.take(balanced_sample(examples.labels, count, run.rng()))
-    contest = _Contest(plan, sample, run)
-    if not len(contest.folds.scored):
+    selection = _Selection(plan, sample, run)
+    if not len(selection.folds.scored):
         return unopposed
-    if not (plan.quick and contest.settled_by(plan.quick)):
-        contest.enter([plan.default, *plan.others])
-        if plan.quick and plan.without_object and contest.filters_lose_to(plan.quick):
-            choice = choose(plan.without_object, examples, run)
-            return choice._replace(tried=contest.accuracies() | choice.tried)
+    if not (plan.quick and selection.settled_by(plan.quick)):
+        selection.enter([plan.default, *plan.others])
+        if plan.quick and plan.without_object and selection.filters_lose_to(plan.quick):
+            selected = select_recipe(plan.without_object, examples, run)
+            return selected._replace(tried=selection.accuracies() | selected.tried)
         if plan.quick:
-            best, whole = contest.loss(contest.winner()), contest.loss(plan.quick)
+            best, whole = selection.loss(selection.winner()), selection.loss(plan.quick)
             if best > _WITHIN_REACH * whole:
-                contest.enter(list(plan.finer_whole))
+                selection.enter(list(plan.finer_whole))
             elif _WORTH_REFINING < best < _FAR_AHEAD * whole:
-                contest.enter(list(plan.finer_object))
-    winner = contest.winner()
+                selection.enter(list(plan.finer_object))
+    winner = selection.winner()
     supervised = any(view.uses_labels for view in winner.views) and len(sample) < len(examples)
-    return Choice(
+    return Selected(
         winner,
-        contest.trials[winner].weights,
-        () if supervised else tuple(contest.fitted[view] for view in winner.views),
-        contest.accuracies(),
-        contest.holds_out_places,
-        contest.selection_bias() * len(sample) / len(examples),
+        selection.trials[winner].weights,
+        () if supervised else tuple(selection.fitted[view] for view in winner.views),
+        selection.accuracies(),
+        selection.holds_out_places,
+        selection.selection_bias() * len(sample) / len(examples),
     )
 
 
-class _Contest:
+class _Selection:
     """A view that uses no labels is fitted once, and serves every fold."""
 
     def __init__(self, plan: Plan, sample: Examples, run: Run) -> None:
@@ -120,7 +120,9 @@ class _Contest:
         views = list(dict.fromkeys(v for recipe in recipes for v in recipe.views if v not in self.fitted))
         if views:
             self.fitted |= {view: view.fit(self._sample, self._run) for view in views}
-            matrices = features_of([self.fitted[v] for v in views], self._sample, self._run, "Trying recipes")
+            matrices = extract_features(
+                [self.fitted[v] for v in views], self._sample, self._run, "Trying recipes"
+            )
             self._features |= dict(zip(views, matrices, strict=True))
         truth = self.folds.truth
         for recipe in recipes:

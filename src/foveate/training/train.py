@@ -10,9 +10,9 @@ from foveate.datasets.dataset import MAX_CLASSES
 from foveate.datasets.examples import Examples
 from foveate.datasets.lists import MAX_PHOTOS
 from foveate.errors import InputError, warn
-from foveate.features.table import features_of, within_memory
+from foveate.features.table import extract_features, within_memory
 from foveate.heads.calibration import Calibration
-from foveate.heads.out_of_distribution import Familiarity
+from foveate.heads.out_of_distribution import OutOfDistribution
 from foveate.heads.validation import Folds
 from foveate.models.model import Model, Summary, fingerprints, side_by_side
 from foveate.photos.pool import Run
@@ -20,7 +20,7 @@ from foveate.repeats.near_duplicates import perceptual_hash
 from foveate.runtime.blas import serial_blas
 from foveate.training.methods import make_plan
 from foveate.training.options import Options, given_settings
-from foveate.training.selection import Choice, choose
+from foveate.training.selection import Selected
 
 
 def check_labels(labels: Array) -> None:
@@ -50,13 +50,13 @@ def train(options: Options, examples: Examples, run: Run) -> Trained:
             f"one photo cannot be validated, and teaches little: {', '.join(map(str, classes[counts == 1]))}"
         )
     with serial_blas():
-        choice = choose(make_plan(options), examples, run)
-        views, head = choice.recipe
-        fitted = choice.fitted or tuple(view.fit(examples, run) for view in views)
+        selected = select_recipe(make_plan(options), examples, run)
+        views, head = selected.recipe
+        fitted = selected.fitted or tuple(view.fit(examples, run) for view in views)
         examples = within_memory(fitted, examples, run)
         labels = np.searchsorted(classes, examples.labels)
-        features = features_of(list(fitted), examples, run, "Describing photos")
-        folds, shares = Folds(labels, examples.groups, run.rng()), choice.shares / choice.shares.sum()
+        features = extract_features(list(fitted), examples, run, "Describing photos")
+        folds, shares = Folds(labels, examples.groups, run.rng()), selected.shares / selected.shares.sum()
         each = [
             folds.scores(head, view.for_validation(matrix, examples, run), run.workers)
             for view, matrix in zip(views, features, strict=True)
@@ -68,18 +68,22 @@ def train(options: Options, examples: Examples, run: Run) -> Trained:
             heads=tuple(head.fit(matrix, labels) for matrix in features),
             weights=tuple(shares.tolist()),
             calibration=Calibration().fit(scores, folds),
-            familiarity=Familiarity().fit(side_by_side(fitted, features), labels, examples.groups),
-            summary=_summary(examples, folds, scores, choice),
+            out_of_distribution=OutOfDistribution().fit(
+                side_by_side(fitted, features), labels, examples.groups
+            ),
+            summary=_summary(examples, folds, scores, selected),
             options=_as_asked(options) | {"random_state": run.seed},
             seen=np.unique(fingerprints(examples.photos)),
-            seen_looks=np.unique(list(run.map(perceptual_hash, examples.photos, "Noting photos")), axis=0),
+            perceptual_hashes=np.unique(
+                list(run.map(perceptual_hash, examples.photos, "Noting photos")), axis=0
+            ),
         )
     return Trained(model, examples.take(folds.scored), scores)
 
 
-def _summary(examples: Examples, folds: Folds, scores: Array, choice: Choice) -> Summary:
+def _summary(examples: Examples, folds: Folds, scores: Array, selected: Selected) -> Summary:
     right, counts = scores.argmax(axis=1) == folds.truth, np.bincount(folds.labels)
-    estimate = folds.estimate(right, choice.selection_bias)
+    estimate = folds.estimate(right, selected.selection_bias)
     hits, tests = (
         np.bincount(labels, minlength=len(counts)).tolist() for labels in (folds.truth[right], folds.truth)
     )
@@ -91,8 +95,8 @@ def _summary(examples: Examples, folds: Folds, scores: Array, choice: Choice) ->
         counts=counts.tolist(),
         recalls=[hit / test if test else None for hit, test in zip(hits, tests, strict=True)],
         groups=len(np.unique(examples.groups)),
-        tried=choice.tried,
-        places_held_out=choice.places_held_out,
+        tried=selected.tried,
+        places_held_out=selected.places_held_out,
     )
 
 

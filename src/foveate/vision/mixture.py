@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from foveate.arrays import Array, unit_length
+from foveate.arrays import Array, l2_normalize
 
 _ROUNDS = 15
 # The least variance of a component, as a share of the data's. Flat areas would shrink one to a point.
@@ -53,7 +53,7 @@ def fisher_vector(mixture: Mixture, descriptors: Array, weights: Array) -> Array
     by_mean = (first - mass * means) / np.sqrt(priors * variances)
     by_deviation = ((second - 2 * means * first + mass * means**2) / variances - mass) / np.sqrt(2 * priors)
     gradient = np.concatenate([by_mean, by_deviation]).ravel()
-    return unit_length(np.sign(gradient) * np.sqrt(np.abs(gradient)))
+    return l2_normalize(np.sign(gradient) * np.sqrt(np.abs(gradient)))
 
 
 def _powers(points: Array) -> Array:

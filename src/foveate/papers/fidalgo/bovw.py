@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from foveate.arrays import Array, unit_length
+from foveate.arrays import Array, l2_normalize
 from foveate.papers.shared.words import Words
 from foveate.photos.photo import Photo
 from foveate.vision.attention import Attention
@@ -19,4 +19,4 @@ class Bovw(Words):
 
     def encode(self, photo: Photo, attention: Attention) -> Array:
         counts = np.bincount(self.words_in(photo, attention)[1], minlength=self.words).astype(np.float32)
-        return unit_length(np.sqrt(counts) if self.histogram == "hellinger" else counts)
+        return l2_normalize(np.sqrt(counts) if self.histogram == "hellinger" else counts)

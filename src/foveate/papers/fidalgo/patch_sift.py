@@ -3,7 +3,7 @@
 import numpy as np
 import scipy
 
-from foveate.arrays import Array, unit_length
+from foveate.arrays import Array, l2_normalize
 
 _SIGMA = 0.8
 _ANGLES = np.arange(8) * np.pi / 4
@@ -20,7 +20,7 @@ def patch_sift(grey: Array, step: int, patch: int) -> tuple[Array, Array]:
     lengths = np.linalg.norm(descriptors, axis=1, keepdims=True)
     clamped = np.minimum(descriptors / np.maximum(lengths, 1), 0.2)
     centres = np.stack(np.meshgrid(xs, ys), axis=2).reshape(-1, 2)
-    return centres, np.where(lengths >= 1, unit_length(clamped), clamped)
+    return centres, np.where(lengths >= 1, l2_normalize(clamped), clamped)
 
 
 def _orientation_planes(grey: Array) -> Array:

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from foveate.arrays import Array, unit_length
+from foveate.arrays import Array, l2_normalize
 from foveate.datasets.examples import Examples
 from foveate.papers.fidalgo.patch_sift import patch_sift
 from foveate.papers.fidalgo.sparse import Coder, learn_atoms
@@ -27,7 +27,7 @@ class Scspm(Encoder):
     """The largest use of each atom by the descriptors in the mask, in each cell of a 1-2-4 pyramid."""
 
     name = "scspm"
-    stores_features = False
+    caches_features = False
     words: int = 2048
     step: int = 7
     patch: int = 34
@@ -42,7 +42,7 @@ class Scspm(Encoder):
 
     def encode(self, photo: Photo, attention: Attention) -> Array:
         places, descriptors = self._describe(photo, attention)
-        return unit_length(max_pool(self._coder.code(descriptors), places))
+        return l2_normalize(max_pool(self._coder.code(descriptors), places))
 
     @cached_property
     def _coder(self) -> Coder:

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from foveate.arrays import Array, unit_length
+from foveate.arrays import Array, l2_normalize
 from foveate.papers.shared.vocabulary import Spread
 from foveate.runtime.kernels import kernel
 
@@ -48,7 +48,7 @@ def learn_atoms(
 
     def random_atoms(number: int) -> Array:
         picked = descriptors[rng.integers(len(descriptors), size=number)]
-        return unit_length(picked + rng.normal(0, 0.003, picked.shape).astype(_F))
+        return l2_normalize(picked + rng.normal(0, 0.003, picked.shape).astype(_F))
 
     atoms, order = random_atoms(count), rng.permutation(len(descriptors))
     together, fitted = np.zeros((count, count), _F), np.zeros_like(atoms)

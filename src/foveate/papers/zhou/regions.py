@@ -24,7 +24,7 @@ class Regions(Words):
     """The regions are the cells of a `grid` by `grid` grid, or mean shift segments."""
 
     name = "regions"
-    stores_features = False
+    caches_features = False
     pixels: ClassVar[int] = 120_000
     words: int = 800
     step: int = 6
