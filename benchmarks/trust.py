@@ -8,6 +8,7 @@ used, and otherwise the default is trained. `--other` photos are of none of the 
 """
 
 import argparse
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +18,9 @@ from foveate.datasets.lists import read_list
 from foveate.evaluation.metrics import calibration_error
 from foveate.heads.validation import class_weights
 from foveate.photos.folders import photos_under
-from foveate.photos.pool import Run
+from foveate.photos.photo import Photo
+from foveate.photos.pool import Pool
+from foveate.runtime.cache import Cache
 
 
 def answers_of(folder, others, unseen, cache, rng):
@@ -33,8 +36,10 @@ def answers_of(folder, others, unseen, cache, rng):
     kinds |= {other.name: list(photos_under(other)) for other in others}
     if hidden:
         kinds["unseen classes"] = [entry.path for entry in test if entry.label in hidden]
-    run = Run(single_pass=True, cache=cache)
-    answers = {kind: list(run.map(model.predict, map(run.photo, paths), "")) for kind, paths in kinds.items()}
+    pool, opened = Pool(), partial(Photo, cache=Cache.for_one_pass(cache))
+    answers = {
+        kind: list(pool.map_photos(model.predict, map(opened, paths), "")) for kind, paths in kinds.items()
+    }
     labels, own = np.array([e.label for e in test if e.label not in hidden]), answers["own classes"]
     right = model.classes[[answer.scores.argmax() for answer in own]] == labels
     unfamiliar = {kind: [answer.unfamiliar for answer in each] for kind, each in answers.items()}

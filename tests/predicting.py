@@ -1,7 +1,7 @@
 """The predict command within the test's process, where something can happen at an exact row."""
 
 from foveate.cli.predict import Wanted, run_predict
-from foveate.photos.pool import Run
+from foveate.photos.pool import Pool
 
 
 def predict(model, *inputs, midway=lambda: None, after=8, **wanted):
@@ -12,5 +12,5 @@ def predict(model, *inputs, midway=lambda: None, after=8, **wanted):
             yield result
 
     wanted = Wanted(None, None, False, 1, None, None)._replace(**wanted)
-    run = Run(n_jobs=1, progress=progress, single_pass=True)
-    run_predict(model, list(map(str, inputs)), wanted, None, run)
+    pool = Pool(1, progress)
+    run_predict(model, list(map(str, inputs)), wanted, None, pool, None)

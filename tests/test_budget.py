@@ -12,7 +12,8 @@ from PIL import Image
 from foveate.errors import UnreadablePhotoError
 from foveate.photos import budget, photo
 from foveate.photos.images import decode
-from foveate.photos.pool import Run
+from foveate.photos.photo import Photo
+from foveate.photos.pool import Pool
 
 SIDE = 200
 
@@ -40,9 +41,9 @@ def alive(monkeypatch):
 
 def test_many_threads_stay_within_the_budget_and_decode_each_photo_once(alive, monkeypatch):
     monkeypatch.setattr(budget, "_GRACE_SECONDS", 30)
-    run = Run(n_jobs=8)
-    photos = [run.photo(png(seed)) for seed in range(16)]
-    results = list(run.map(lambda each: [each.read((9, 9)), each.read()][1], photos, ""))
+    pool = Pool(n_jobs=8)
+    photos = [Photo(png(seed)) for seed in range(16)]
+    results = list(pool.map_photos(lambda each: [each.read((9, 9)), each.read()][1], photos, ""))
     assert all((pixels == noise(SIDE, SIDE, seed)).all() for seed, pixels in enumerate(results))
     assert max(alive) <= 2 and len(alive) == len(photos)
 

@@ -12,7 +12,8 @@ from PIL import Image, ImageDraw, ImageOps
 from foveate.datasets.dataset import read_dataset
 from foveate.datasets.examples import gather, load_examples
 from foveate.errors import FoveateWarning
-from foveate.photos.pool import Run
+from foveate.photos.photo import Photo
+from foveate.photos.pool import Pool
 from foveate.repeats import near_duplicates as copies
 
 
@@ -28,8 +29,8 @@ def saved(picture, quality=85):
 
 
 def copies_among(pictures):
-    run = Run()
-    return copies.find_near_duplicates([run.photo(picture) for picture in pictures], run).tolist()
+    pool = Pool()
+    return copies.find_near_duplicates([Photo(picture) for picture in pictures], pool).tolist()
 
 
 @given(st.integers(0, 1000), st.floats(0.3, 2), st.integers(40, 95), st.booleans())
@@ -60,17 +61,17 @@ def test_many_photos_need_few_comparisons():
 
 
 def test_copies_are_grouped_and_reported_under_two_labels():
-    run = Run()
-    photos = [run.photo(picture) for picture in (scene(0), scene(1), ImageOps.mirror(scene(0)))]
+    pool = Pool()
+    photos = [Photo(picture) for picture in (scene(0), scene(1), ImageOps.mirror(scene(0)))]
     with pytest.warns(FoveateWarning, match=r"different labels.*\(a\).*\(b\)"):
-        assert gather(photos, np.array(["a", "a", "b"]), run).groups.tolist() == [0, 1, 0]
-    assert gather(photos, np.array(["a", "a", "b"]), run, find_repeats=False).groups.tolist() == [0, 1, 2]
+        assert gather(photos, np.array(["a", "a", "b"]), pool).groups.tolist() == [0, 1, 0]
+    assert gather(photos, np.array(["a", "a", "b"]), pool, find_repeats=False).groups.tolist() == [0, 1, 2]
 
 
 @pytest.mark.filterwarnings("ignore:the same photo")
 def test_real_near_duplicates_are_found(real_data):
     entries = [entry for name in ("birds", "flowers17") for entry in read_dataset(real_data / name).train]
-    groups = dict(zip((entry.path for entry in entries), load_examples(entries, Run()).groups, strict=True))
+    groups = dict(zip((entry.path for entry in entries), load_examples(entries, Pool()).groups, strict=True))
     with (real_data / "annotations" / "near_duplicates.csv").open() as file:
         found = [
             groups[str(real_data / row["a"])] == groups[str(real_data / row["b"])]

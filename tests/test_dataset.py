@@ -12,7 +12,7 @@ from foveate.datasets.dataset import read_dataset
 from foveate.datasets.examples import load_examples
 from foveate.datasets.spreadsheet import protect, unprotect
 from foveate.errors import FoveateWarning, InputError
-from foveate.photos.pool import Run
+from foveate.photos.pool import Pool
 
 
 def test_the_first_level_is_the_class_and_clutter_is_ignored(tmp_path):
@@ -106,4 +106,4 @@ def test_copies_folders_and_bursts_form_groups(tmp_path, group_by, expected):
         exif.get_ifd(ExifTags.IFD.Exif)[ExifTags.Base.DateTimeOriginal] = f"2024:05:01 {time}"
         smooth_picture(seed=seed).save(tmp_path / name, exif=exif)
     (tmp_path / "b/copy.jpg").write_bytes((tmp_path / "a/1.jpg").read_bytes())
-    assert load_examples(read_dataset(tmp_path).train, Run(), group_by).groups.tolist() == expected
+    assert load_examples(read_dataset(tmp_path).train, Pool(), group_by=group_by).groups.tolist() == expected

@@ -144,8 +144,10 @@ def test_every_class_has_a_say_in_what_ships(monkeypatch):
 
     @dataclass(frozen=True, kw_only=True)
     class Watching(FILTERS["autoblur"]):
-        def fit_unsupervised(self, examples, run):
-            seen.append({sources[id(photo.source)] for photo in examples.sample(10, run.rng())})
+        def fit_unsupervised(self, examples, pool, seed):
+            seen.append(
+                {sources[id(photo.source)] for photo in examples.sample(10, np.random.default_rng(seed))}
+            )
             return self
 
     photos, labels = [noise(8, 8, index) for index in range(150)], np.arange(150) % 30

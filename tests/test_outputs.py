@@ -19,7 +19,7 @@ from foveate.cli.console import emit
 from foveate.cli.parameters import RowFormat
 from foveate.errors import InputError, SettingError
 from foveate.outputs import claim
-from foveate.photos.pool import Run
+from foveate.photos.pool import Pool
 
 KINDS = [kind for kind in vars(outputs).values() if isinstance(kind, outputs.Kind)]
 USERS_FILES = [
@@ -121,7 +121,7 @@ def test_a_second_run_is_refused_and_a_killed_one_holds_nothing(quick_model, man
 
 def test_attend_claims_its_folder(shapes, tmp_path):
     words, index = (
-        ([str(shapes / "disc")], tmp_path, None, None, None, None, Run()),
+        ([str(shapes / "disc")], tmp_path, None, None, None, None, Pool(), None, 0),
         tmp_path / "attention.jsonl",
     )
     with claim(index, outputs.ATTENTION), ThreadPoolExecutor(1) as pool:

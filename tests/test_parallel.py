@@ -79,5 +79,5 @@ def test_workers_follow_the_cores_that_joblib_allows(monkeypatch):
 
 
 def test_cores_are_not_counted_until_that_is_needed():
-    code = "from foveate.data.run import Run; Run(); Run(n_jobs=2).spread(str, [1]); import sys; "
+    code = "from foveate.photos.pool import Pool; Pool(); Pool(n_jobs=2).map(str, [1]); import sys; "
     subprocess.run([sys.executable, "-c", code + "sys.exit('joblib' in sys.modules)"], check=True)

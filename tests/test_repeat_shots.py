@@ -15,7 +15,8 @@ import foveate
 from foveate.datasets.examples import gather, load_examples
 from foveate.datasets.lists import Entry
 from foveate.photos.capture import Capture
-from foveate.photos.pool import Run
+from foveate.photos.photo import Photo
+from foveate.photos.pool import Pool
 from foveate.repeats.bursts import find_bursts
 from foveate.repeats.near_duplicates import Likeness, likeness_of
 
@@ -39,8 +40,8 @@ def augmented(picture, rng):
 
 
 def groups_of(pictures, labels):
-    run = Run()
-    return gather([run.photo(picture) for picture in pictures], np.array(labels), run).groups
+    pool = Pool()
+    return gather([Photo(picture) for picture in pictures], np.array(labels), pool).groups
 
 
 def timed(second, model="A"):
@@ -124,14 +125,14 @@ def test_a_burst_never_has_a_long_pause(shots, cut):
 
 
 def test_identical_files_copies_and_frames_are_told_apart(tmp_path):
-    picture, run = scene(0), Run()
+    picture = scene(0)
     picture.save(tmp_path / "a.jpg", exif=timed(0))
     picture.save(tmp_path / "same.jpg", exif=timed(0))
     picture.resize((160, 120)).save(tmp_path / "small.jpg")
     ImageOps.mirror(picture).save(tmp_path / "mirrored.jpg")
     picture.save(tmp_path / "later.jpg", exif=timed(300))
     found = [
-        likeness_of([run.photo(tmp_path / "a.jpg"), run.photo(tmp_path / f"{name}.jpg")])
+        likeness_of([Photo(tmp_path / "a.jpg"), Photo(tmp_path / f"{name}.jpg")])
         for name in ("same", "small", "mirrored", "later")
     ]
     assert found == [Likeness.IDENTICAL, Likeness.COPIES, Likeness.COPIES, Likeness.SIMILAR]
@@ -151,7 +152,7 @@ def test_a_class_folder_is_no_group_however_its_accents_are_stored(tmp_path):
         scene(seed).save(folder / f"{seed}.jpg")
     entries = [Entry(str(path), "h\u00e9ron") for path in folder.iterdir()]
     with pytest.warns(UserWarning, match="does nothing"):
-        assert load_examples(entries, Run(), "folder").groups.tolist() == [0, 1, 2]
+        assert load_examples(entries, Pool(), group_by="folder").groups.tolist() == [0, 1, 2]
 
 
 def test_real_tiles_at_several_exposures_are_found(real_data):

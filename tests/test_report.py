@@ -13,7 +13,8 @@ from playwright.sync_api import sync_playwright
 from foveate.datasets.examples import gather
 from foveate.evaluation.metrics import Outcome
 from foveate.evaluation.protocol import Trial
-from foveate.photos.pool import Run
+from foveate.photos.photo import Photo
+from foveate.photos.pool import Pool
 from foveate.report.findings import Findings
 from foveate.report.page import write_report
 
@@ -103,22 +104,22 @@ def test_a_saved_model_is_not_praised_for_its_training_photos(cli, opened, shape
 
 
 def test_a_hundred_classes_and_ten_thousand_photos_stay_small(opened, fitted, tmp_path):
-    run, rng, classes = (
-        Run(),
+    pool, rng, classes = (
+        Pool(),
         np.random.default_rng(0),
         np.array([f"class number {i:02}" for i in range(100)]),
     )
     Image.fromarray(noise(120, 160)).save(tmp_path / "noise.png")  # which compresses worst
     examples = gather(
-        [run.photo(tmp_path / "noise.png") for _ in range(10_000)],
+        [Photo(tmp_path / "noise.png") for _ in range(10_000)],
         classes.repeat(100),
-        run,
+        pool,
         find_repeats=False,
     )
     trial = Trial(
         fitted.model_, examples, Outcome(classes, rng.dirichlet([0.005] * 100, 10_000), examples.labels)
     )
-    write_report(Findings(Path(), examples, [trial]), tmp_path / "report.html", "foveate", run)
+    write_report(Findings(Path(), examples, [trial]), tmp_path / "report.html", "foveate", pool)
     assert (tmp_path / "report.html").stat().st_size < 15e6
     page = opened(tmp_path / "report.html", 375)
     assert "expect 0% to 2%" in page.inner_text("body")  # a narrow interval is rounded outward

@@ -8,7 +8,8 @@ from foveate.datasets.splits import train_test
 from foveate.evaluation.paper_tables import TABLES, Column, recognise
 from foveate.evaluation.reproduce import reproduce
 from foveate.features.view import View
-from foveate.photos.pool import Run
+from foveate.photos.pool import Pool
+from foveate.runtime.cache import Cache
 from foveate.training.options import Options
 
 QUICK = (Column("Quick", Options(method="bovw", paper=True, words=8)),)
@@ -46,7 +47,7 @@ def test_markdown_has_the_controls_and_keeps_names_as_text(cli, tmp_path):
 
 def test_only_a_papers_set_gets_its_figures_and_proportions(tmp_path):
     data = folder_of(tmp_path / "soccer", "abcdefg", 40)
-    (cell,) = reproduce(TABLES["fidalgo-3"]._replace(columns=QUICK), data, Run(), repeats=2)
+    (cell,) = reproduce(TABLES["fidalgo-3"]._replace(columns=QUICK), data, Pool(), Cache(), 0, repeats=2)
     assert (cell.published, cell.published_sd) == (0.48, 0.0366)
     assert all((split * 7 * 15) == pytest.approx(round(split * 7 * 15)) for split in cell.splits)
     assert recognise("soccer", list("abcdefg") * 39) is None
@@ -56,10 +57,10 @@ def test_only_a_papers_set_gets_its_figures_and_proportions(tmp_path):
 def test_a_run_with_a_cache_goes_on_where_it_stopped(shapes, tmp_path, monkeypatch):
     table, fits, fit = TABLES["fidalgo-3"]._replace(columns=QUICK), [], View.fit
     monkeypatch.setattr(View, "fit", lambda *arguments: fits.append(1) or fit(*arguments))
-    list(reproduce(table, shapes, Run(cache=tmp_path), repeats=2))
-    resumed = list(reproduce(table, shapes, Run(cache=tmp_path), repeats=3))
+    list(reproduce(table, shapes, Pool(), Cache(tmp_path), 0, repeats=2))
+    resumed = list(reproduce(table, shapes, Pool(), Cache(tmp_path), 0, repeats=3))
     assert len(fits) == 3
-    assert resumed == list(reproduce(table, shapes, Run(), repeats=3))
+    assert resumed == list(reproduce(table, shapes, Pool(), Cache(), 0, repeats=3))
 
 
 def test_training_photos_can_be_capped():

@@ -13,7 +13,8 @@ from foveate.datasets.examples import gather
 from foveate.papers.fidalgo.saliency import Signature
 from foveate.papers.fidalgo.sarf import SarfIsm, SarfKv
 from foveate.papers.shared.local import keypoints_of
-from foveate.photos.pool import Run
+from foveate.photos.photo import Photo
+from foveate.photos.pool import Pool
 
 PICTURES = [
     np.asarray(shape_picture(kind, np.random.default_rng(n), (240, 180))) for n, kind in enumerate(KINDS)
@@ -34,8 +35,10 @@ def test_ism_keeps_the_regions_that_touch_a_seed(pixels):
 
 @pytest.mark.parametrize("pixels", PICTURES)
 def test_kv_keeps_the_regions_that_most_keypoints_vote_for(pixels):
-    run = Run()
-    fitted = SarfKv(words=16).fit(gather([run.photo(p) for p in PICTURES], np.zeros(3), run), run)
+    pool = Pool()
+    fitted = SarfKv(words=16).fit_unsupervised(
+        gather([Photo(p) for p in PICTURES], np.zeros(3), pool), pool, 0
+    )
     centres, descriptors = keypoints_of(foveate.Photo(pixels), 7, 7, 0)
     figure, ground = (
         np.linalg.norm(descriptors[:, None] - fitted.learned[name].astype(float), axis=2).min(axis=1)

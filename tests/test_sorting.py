@@ -12,7 +12,7 @@ from foveate.cli.attend import run_attend
 from foveate.cli.sorting import folder_names
 from foveate.errors import FoveateWarning, InputError
 from foveate.photos.folders import REVIEW, SORTED_MARK
-from foveate.photos.pool import Run
+from foveate.photos.pool import Pool
 
 
 def test_photos_are_copied_once_and_nothing_is_replaced(cli, quick_model, shapes, tmp_path):
@@ -99,7 +99,7 @@ def test_what_is_made_of_a_private_photo_is_private(quick_model, shapes, tmp_pat
     photo = Path(shutil.copy(shapes / "disc/0.jpg", tmp_path))
     photo.chmod(0o600)
     predict(quick_model, photo, sort_into=tmp_path / "out/sorted")
-    run_attend([str(photo)], tmp_path / "out/seen", None, None, None, None, Run())
+    run_attend([str(photo)], tmp_path / "out/seen", None, None, None, None, Pool(), None, 0)
     assert [path.stat().st_mode & 0o777 for path in tmp_path.glob("out/*/*/*")] == [0o600] * 4
 
 

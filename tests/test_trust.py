@@ -11,8 +11,9 @@ from PIL import Image
 import foveate
 from foveate.datasets.examples import gather
 from foveate.errors import FoveateWarning
-from foveate.features import view
-from foveate.photos.pool import Run
+from foveate.photos.photo import Photo
+from foveate.photos.pool import Pool
+from foveate.training import extraction
 from foveate.training.background import check_background
 
 
@@ -53,8 +54,8 @@ def test_attention_is_a_picture_in_a_notebook(fitted, labelled):
 
 
 def test_features_beyond_the_memory_bound_are_sampled_and_the_user_is_told(labelled, monkeypatch):
-    monkeypatch.setattr(view, "_ALWAYS_FIT", 1)
-    monkeypatch.setattr(view, "_FEATURE_BYTES", 12 * 384 * 4)
+    monkeypatch.setattr(extraction, "_ALWAYS_FIT", 1)
+    monkeypatch.setattr(extraction, "MEMORY_BYTES", 12 * 384 * 4)
     with pytest.warns(FoveateWarning, match="12 of the 18 photos"):
         model = foveate.Classifier(method="deep", filter="none", tokens=36).fit(*labelled)
     assert model.model_.summary.photos == 12 and model.score(*labelled) == 1
@@ -62,6 +63,6 @@ def test_features_beyond_the_memory_bound_are_sampled_and_the_user_is_told(label
 
 @pytest.mark.filterwarnings("error::foveate.errors.FoveateWarning")
 def test_an_object_that_reaches_the_rim_is_not_taken_for_background():
-    rng, run, labels = np.random.default_rng(0), Run(), np.array(KINDS * 12)
-    examples = gather([run.photo(shape_picture(kind, rng)) for kind in labels], labels, run)
-    assert check_background(examples, run) is None
+    rng, pool, labels = np.random.default_rng(0), Pool(), np.array(KINDS * 12)
+    examples = gather([Photo(shape_picture(kind, rng)) for kind in labels], labels, pool)
+    assert check_background(examples, pool) is None

@@ -15,7 +15,8 @@ from foveate.papers.fidalgo.patch_sift import patch_sift
 from foveate.papers.fidalgo.scspm import max_pool
 from foveate.papers.fidalgo.sparse import Coder, learn_atoms
 from foveate.papers.shared.vocabulary import Vocabulary, learn_words, to_bytes
-from foveate.photos.pool import Run
+from foveate.photos.photo import Photo
+from foveate.photos.pool import Pool
 
 seeds = st.integers(0, 99)
 
@@ -108,9 +109,11 @@ def test_patch_sift_equals_the_definition(side, step, patch, contrast, seed):
 def test_words_are_learned_and_counted_inside_the_mask_alone():
     pixels = np.zeros((100, 200), np.uint8)
     pixels[:, :100] = 255 * (np.arange(100) % 8 < 4)
-    run, flat_side = Run(), foveate.Attention((200, 100), np.array([[0, 0, 0, 1]]))
-    examples = gather([run.photo(pixels)], np.zeros(1), run)
-    assert not Bovw(words=4).fit(examples, lambda _: flat_side, run).learned["words"].any()
-    encoder = Bovw(words=4).fit(examples, lambda photo: foveate.Attention.whole(photo.size), run)
+    pool, flat_side = Pool(), foveate.Attention((200, 100), np.array([[0, 0, 0, 1]]))
+    examples = gather([Photo(pixels)], np.zeros(1), pool)
+    assert not Bovw(words=4).fit_unsupervised(examples, lambda _: flat_side, pool, 0).learned["words"].any()
+    encoder = Bovw(words=4).fit_unsupervised(
+        examples, lambda photo: foveate.Attention.whole(photo.size), pool, 0
+    )
     assert np.count_nonzero(encoder.encode(examples.photos[0], flat_side)) == 1
     assert np.count_nonzero(encoder.encode(examples.photos[0], foveate.Attention.whole((200, 100)))) > 1

@@ -17,9 +17,10 @@ from foveate.datasets.examples import gather
 from foveate.models.model import Model, Prediction
 from foveate.models.model_file import load_model, save_model
 from foveate.photos.photo import Photo
-from foveate.photos.pool import Run
+from foveate.photos.pool import Pool
 from foveate.photos.sources import Source
 from foveate.runtime.blas import serial_blas
+from foveate.runtime.cache import Cache
 from foveate.training.background import check_background
 from foveate.training.options import Options
 from foveate.training.train import check_labels, train
@@ -78,12 +79,12 @@ class Classifier(ClassifierMixin, ClassNamePrefixFeaturesOutMixin, TransformerMi
         seed = self.random_state
         if not isinstance(seed, int | np.integer):
             seed = check_random_state(seed).randint(2**31)
-        run = Run(seed=int(seed), n_jobs=self.n_jobs, cache=self.cache)
-        photos = [run.photo(source) for source in sources]
-        examples = gather(photos, labels, run, *groupings, find_repeats=not self.paper)
-        check_background(examples, run)
-        self.model_: Model = train(self, examples, run).model
-        (features,) = run.map(self.model_.features, photos[:1], "Describing photos")
+        pool, cache = Pool(self.n_jobs), Cache(self.cache)
+        photos = [Photo(source, cache) for source in sources]
+        examples = gather(photos, labels, pool, *groupings, find_repeats=not self.paper)
+        check_background(examples, pool)
+        self.model_: Model = train(self, examples, pool, int(seed)).model
+        (features,) = pool.map_photos(self.model_.features, photos[:1], "Describing photos")
         self._n_features_out = len(features)
         return self
 
@@ -147,10 +148,10 @@ class Classifier(ClassifierMixin, ClassNamePrefixFeaturesOutMixin, TransformerMi
         return self._each(self._model.predict, X)
 
     def _each(self, function: Callable[[Photo], Result], X: Iterable[Source]) -> list[Result]:
-        run = Run(n_jobs=self.n_jobs, cache=self.cache, single_pass=True)
-        photos = map(run.photo, photos_in(X))
+        pool, cache = Pool(self.n_jobs), Cache.for_one_pass(self.cache)
+        photos = (Photo(source, cache) for source in photos_in(X))
         self._model.prepare()
-        return list(run.map(function, photos, "Classifying"))
+        return list(pool.map_photos(function, photos, "Classifying"))
 
 
 def load(path: str | os.PathLike[str]) -> Classifier:

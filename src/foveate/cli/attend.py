@@ -21,9 +21,10 @@ from foveate.models.model_file import load_model
 from foveate.outputs import ATTENTION, claim
 from foveate.photos.inputs import InputPhotos
 from foveate.photos.photo import Photo
-from foveate.photos.pool import Run
+from foveate.photos.pool import Pool
 from foveate.report.pictures import overlay
 from foveate.runtime.blas import serial_blas
+from foveate.runtime.cache import Cache
 from foveate.runtime.files import growing, prepare_folder, replacing, short_hash
 from foveate.steps.filter import Filter
 from foveate.training.methods import make_filter
@@ -42,7 +43,9 @@ def run_attend(
     sigma: float | None,
     model: Path | None,
     cluster: str | None,
-    run: Run,
+    pool: Pool,
+    cache: Path | None,
+    seed: int,
 ) -> None:
     folders = [output / f"{kind}s" for kind in _KINDS]
     chosen = load_model(model) if model else _named_filter(filter, sigma)
@@ -55,9 +58,9 @@ def run_attend(
         if learns or not cluster:
             chosen.prepare()
         if isinstance(chosen, Filter) and learns:
-            chosen = _fitted(chosen, photos, run)
+            chosen = _fitted(chosen, photos, pool, cache, seed)
         draw = partial(_draw, attend=chosen.attend, output=output.absolute())
-        outcomes = photos.map(draw, run, "Looking", cluster, writes_in=folders)
+        outcomes = photos.map(draw, pool, "Looking", cluster, cache=cache, writes_in=folders)
         with growing(index) as file, closing(outcomes):
             for path, _, row, _ in outcomes:
                 if row:
@@ -76,12 +79,14 @@ def _named_filter(name: str | None, sigma: float | None) -> Filter:
     return make_filter(Options(filter=name or ("autoblur" if sigma is None else "signature"), sigma=sigma))
 
 
-def _fitted(chosen: Filter, photos: InputPhotos, run: Run) -> Filter:
+def _fitted(chosen: Filter, photos: InputPhotos, pool: Pool, cache: Path | None, seed: int) -> Filter:
     """Filters need no labels, so one that learns does so from the photos that it is to show."""
-    wanted = set(at_most(_PHOTOS_TO_LEARN_FROM, photos.count, run.rng()).tolist())
+    wanted = set(at_most(_PHOTOS_TO_LEARN_FROM, photos.count, np.random.default_rng(seed)).tolist())
     entries = [Entry(path, "") for index, path in enumerate(photos) if index in wanted]
     with serial_blas():
-        return chosen.fit_unsupervised(load_examples(entries, run, find_repeats=False), run)
+        return chosen.fit_unsupervised(
+            load_examples(entries, pool, Cache.for_one_pass(cache), find_repeats=False), pool, seed
+        )
 
 
 def _draw(photo: Photo, attend: Callable[[Photo], Attention], output: Path) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import numpy as np
 from PIL import Image
 
 from foveate.cli.console import say
@@ -16,10 +17,11 @@ from foveate.models.model import Model
 from foveate.models.model_file import save_model
 from foveate.outputs import DEMO, MODEL, REPORT, claim
 from foveate.photos.photo import Photo
-from foveate.photos.pool import Run
+from foveate.photos.pool import Pool
 from foveate.report.findings import Findings
 from foveate.report.pictures import contact_sheet, overlay
 from foveate.report.wording import explain
+from foveate.runtime.cache import Cache
 from foveate.training.options import Options
 from foveate.training.train import train
 
@@ -29,33 +31,33 @@ _REPORT = "report.html"
 _NOTICE = "These pictures are synthetic: drawn beetles on photos that scikit-image and scikit-learn ship."
 
 
-def run_demo(folder: Path, run: Run) -> None:
+def run_demo(folder: Path, pool: Pool, seed: int) -> None:
     if not (folder / _MARKER).exists() and any(
         (folder / n).exists() for n in ("train", "test", _MODEL, _SHEET, _REPORT)
     ):
         raise InputError(f"{folder} holds files that the demo did not write; choose another folder with -o")
     with claim(folder / _MARKER, DEMO), claim(folder / _MODEL, MODEL), claim(folder / _REPORT, REPORT):
         (folder / _MARKER).write_text(f"{_NOTICE}\n")
-        _show(folder, run)
+        _show(folder, pool, seed)
 
 
-def _show(folder: Path, run: Run) -> None:
+def _show(folder: Path, pool: Pool, seed: int) -> None:
     say(_NOTICE)
-    dataset = _draw(folder, run)
-    examples = load_examples(dataset.train + dataset.test, run)
+    dataset = _draw(folder, seed)
+    examples = load_examples(dataset.train + dataset.test, pool, Cache())
     training, test = own_split(examples, dataset.test_paths, trained=False)
-    model = train(Options(), training, run).model
+    model = train(Options(), training, pool, seed).model
     save_model(model, folder / _MODEL)
     for line in ("", *explain(model), "", f"On {len(test)} held-out pictures:"):
         say(line)
     models = {
-        "without attention": train(Options(method="deep", filter="none"), training, run).model,
+        "without attention": train(Options(method="deep", filter="none"), training, pool, seed).model,
         "with attention": model,
     }
-    without, with_ = trials = [score_model(each, test, run) for each in models.values()]
+    without, with_ = trials = [score_model(each, test, pool) for each in models.values()]
     for name, trial in zip(models, trials, strict=True):
         say(f"  {trial.outcome.accuracy():6.1%}  {name}")
-    reporter(folder / _REPORT, run)(Findings(folder, examples, [with_], [without]))
+    reporter(folder / _REPORT, pool)(Findings(folder, examples, [with_], [without]))
     shown = list(zip(test.photos, test.labels, strict=True))[: len(KINDS)]
     contact_sheet([[_tile(m, name, *pair) for pair in shown] for name, m in models.items()]).save(
         folder / _SHEET
@@ -66,10 +68,10 @@ def _show(folder: Path, run: Run) -> None:
     say(f"Try the model: foveate predict {folder / _MODEL} {folder / 'test'}")
 
 
-def _draw(folder: Path, run: Run) -> Dataset:
+def _draw(folder: Path, seed: int) -> Dataset:
     entries: dict[str, list[Entry]] = {"train": [], "test": []}
     for index, (picture, kind, _) in enumerate(
-        beetle_pictures(_TRAIN + _TEST, shipped_backgrounds(), run.rng())
+        beetle_pictures(_TRAIN + _TEST, shipped_backgrounds(), np.random.default_rng(seed))
     ):
         split = "train" if index < _TRAIN * len(KINDS) else "test"
         path = folder / split / kind / f"{index:03}.jpg"

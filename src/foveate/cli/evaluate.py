@@ -10,13 +10,13 @@ import numpy as np
 
 from foveate.cli.console import emit, note, say
 from foveate.datasets.dataset import Dataset
-from foveate.datasets.examples import Examples, load_examples
+from foveate.datasets.examples import Examples, Loader
 from foveate.errors import SettingError, warn
 from foveate.evaluation.metrics import Confusion
 from foveate.evaluation.protocol import Split, Trial, own_split, random_splits, score_model, score_recipe
 from foveate.evaluation.summary import METRICS, compare, summarise
 from foveate.models.model_file import load_model
-from foveate.photos.pool import Run
+from foveate.photos.pool import Pool
 from foveate.report.findings import Findings
 from foveate.report.text import columns, percent, plus_minus, points
 from foveate.training.background import check_background
@@ -38,30 +38,31 @@ class Scored(NamedTuple):
 
 
 def evaluate_model(
-    dataset: Dataset, model_file: Path, group_by: str | None, run: Run
+    dataset: Dataset, load: Loader, model_file: Path, pool: Pool
 ) -> tuple[list[Scored], Findings]:
     model = load_model(model_file)
-    examples = _load(dataset, group_by, run, find_repeats=True)
+    examples = load(dataset.train + dataset.test)
     tested = own_split(examples, dataset.test_paths, trained=True).test if dataset.test else examples
     if unknown := set(tested.labels.tolist()) - set(model.classes.astype(str).tolist()):
         warn(f"classes that the model does not know count as wrong: {', '.join(sorted(unknown))}")
-    if seen := sum(run.map(model.has_seen, tested.photos, "Looking for training photos")):
+    if seen := sum(pool.map_photos(model.has_seen, tested.photos, "Looking for training photos")):
         warn(
             f"the model learned from {seen} of these {len(tested)} photos, or from copies of them, "
             "so its score is too high"
         )
-    trials = [score_model(model, tested, run)]
+    trials = [score_model(model, tested, pool)]
     scored = Scored(model.options.get("method", "own"), model.options.get("filter", "own"), trials)
     return [scored], Findings(dataset.path, examples, trials, seen=seen)
 
 
 def evaluate_recipes(
     dataset: Dataset,
+    load: Loader,
     recipes: list[Options],
     repeats: int | None,
     train_size: float | None,
-    group_by: str | None,
-    run: Run,
+    pool: Pool,
+    seed: int,
     *,
     with_baseline: bool,
 ) -> tuple[list[Scored], Findings]:
@@ -71,14 +72,14 @@ def evaluate_recipes(
     check_labels(np.array([entry.label for entry in dataset.train]))
     if dataset.test and (repeats or train_size):
         raise SettingError(f"{dataset.path} has its own test photos; leave out --repeats and --train-size")
-    examples = _load(dataset, group_by, run, find_repeats=not recipes[0].paper)
-    splits = _splits(dataset, examples, repeats, train_size, run)
-    background = check_background(splits[0].train if dataset.test else examples, run)
+    examples = load(dataset.train + dataset.test, find_repeats=not recipes[0].paper)
+    splits = _splits(dataset, examples, repeats, train_size, seed)
+    background = check_background(splits[0].train if dataset.test else examples, pool)
 
     def score(options: Options) -> Scored:
         name = "none" if options.paper and options.filter == "auto" else str(options.filter)
         note(f"Scoring method {options.method} with filter {name}")
-        return Scored(str(options.method), name, score_recipe(options, splits, run))
+        return Scored(str(options.method), name, score_recipe(options, splits, pool, seed))
 
     results = [score(options) for options in recipes]
     best = _best(results)
@@ -89,18 +90,12 @@ def evaluate_recipes(
     return results, findings._replace(rivals={str(r): r.trials for r in results} if len(results) > 1 else {})
 
 
-def _load(dataset: Dataset, group_by: str | None, run: Run, *, find_repeats: bool) -> Examples:
-    for line in dataset.notes:
-        note(line)
-    return load_examples(dataset.train + dataset.test, run, group_by, find_repeats=find_repeats)
-
-
 def _splits(
-    dataset: Dataset, examples: Examples, repeats: int | None, train_size: float | None, run: Run
+    dataset: Dataset, examples: Examples, repeats: int | None, train_size: float | None, seed: int
 ) -> list[Split]:
     if dataset.test:
         return [own_split(examples, dataset.test_paths, trained=False)]
-    return random_splits(examples, repeats or _REPEATS, train_size or _TRAIN_SIZE, run)
+    return random_splits(examples, repeats or _REPEATS, train_size or _TRAIN_SIZE, seed)
 
 
 def _best(results: list[Scored]) -> Scored:

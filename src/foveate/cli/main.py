@@ -4,7 +4,7 @@ import io
 import os
 import sys
 import warnings
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -17,7 +17,8 @@ from foveate.cli.console import note, progress
 from foveate.errors import FoveateError, FoveateWarning, SettingError
 
 if TYPE_CHECKING:
-    from foveate.photos.pool import Run
+    from foveate.datasets.examples import Loader
+    from foveate.photos.pool import Pool
 
 _REMEMBERED_WARNINGS = 256
 
@@ -53,7 +54,7 @@ def demo(
     """Draw a small photo set, train on it, and show where foveate looked."""
     from foveate.cli.demo import run_demo
 
-    run_demo(output, _run(seed, jobs, None))
+    run_demo(output, _pool(jobs), seed)
 
 
 @app.command()
@@ -88,13 +89,14 @@ def train(
     from foveate.outputs import MODEL, REPORT, claim
 
     (options,) = parse_recipes([method], [filter], sigma, backbone, paper, settings)
-    run = _run(seed, jobs, cache)
+    pool = _pool(jobs)
+    load = _loader(pool, cache, group_by)
     with claim(output, MODEL), claim(report, REPORT):
         dataset = read_dataset(data, Choices(path_column, label_column, group_column, class_level))
         findings = run_train(
-            dataset, output, options, group_by, run, with_baseline=bool(report), verbose=verbose
+            dataset, load, output, options, pool, seed, with_baseline=bool(report), verbose=verbose
         )
-        reporter(report, run)(findings)
+        reporter(report, pool)(findings)
 
 
 @app.command()
@@ -121,7 +123,7 @@ def predict(
     from foveate.cli.predict import Wanted, run_predict
 
     wanted = Wanted(format, output, resume, top, sort_into, min_confidence)
-    run_predict(model, inputs, wanted, cluster, _run(0, jobs, cache, single_pass=True))
+    run_predict(model, inputs, wanted, cluster, _pool(jobs), cache)
 
 
 @app.command()
@@ -160,17 +162,20 @@ def evaluate(
     if model and any((method, filter, sigma, backbone, paper, settings, repeats, train_size)):
         raise SettingError("--model scores a model as it is; leave out the recipe and split options")
     recipes = parse_recipes(method or ["auto"], filter or ["auto"], sigma, backbone, paper, settings)
-    run = _run(seed, jobs, cache)
+    pool = _pool(jobs)
+    load = _loader(pool, cache, group_by)
     with claim(report, REPORT):
         dataset = read_dataset(data, Choices(path_column, label_column, group_column, class_level))
+        for line in dataset.notes:
+            note(line)
         if model:
-            results, findings = evaluate_model(dataset, model, group_by, run)
+            results, findings = evaluate_model(dataset, load, model, pool)
         else:
             results, findings = evaluate_recipes(
-                dataset, recipes, repeats, train_size, group_by, run, with_baseline=bool(report)
+                dataset, load, recipes, repeats, train_size, pool, seed, with_baseline=bool(report)
             )
         print_json(results) if as_json else print_tables(results)
-        reporter(report, run)(findings)
+        reporter(report, pool)(findings)
 
 
 @app.command()
@@ -190,7 +195,7 @@ def attend(
 
     if model and (filter or sigma is not None):
         raise SettingError("--model has its own filter; leave out --filter and --sigma")
-    run_attend(inputs, output, filter, sigma, model, cluster, _run(seed, jobs, cache, single_pass=True))
+    run_attend(inputs, output, filter, sigma, model, cluster, _pool(jobs), cache, seed)
 
 
 @app.command()
@@ -206,14 +211,22 @@ def reproduce(
 ) -> None:
     """Run a table of one of the two papers, and print it beside the published figures."""
     from foveate.cli.reproduce import run_reproduce
+    from foveate.runtime.cache import Cache
 
-    run_reproduce(table, data, format, controls, repeats, _run(seed, jobs, cache))
+    run_reproduce(table, data, format, controls, repeats, _pool(jobs), Cache(cache), seed)
 
 
-def _run(seed: int, jobs: int | None, cache: Path | None, *, single_pass: bool = False) -> "Run":
-    from foveate.photos.pool import Run
+def _pool(jobs: int | None) -> "Pool":
+    from foveate.photos.pool import Pool
 
-    return Run(seed=seed, n_jobs=jobs, cache=cache, progress=progress, single_pass=single_pass)
+    return Pool(jobs, progress)
+
+
+def _loader(pool: "Pool", cache: Path | None, group_by: str | None) -> "Loader":
+    from foveate.datasets.examples import load_examples
+    from foveate.runtime.cache import Cache
+
+    return partial(load_examples, pool=pool, cache=Cache(cache), group_by=group_by)
 
 
 def main() -> None:

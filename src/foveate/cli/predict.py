@@ -16,7 +16,7 @@ from foveate.cli.sorting import sorting
 from foveate.errors import SettingError
 from foveate.models.model_file import checksum_of, load_model
 from foveate.photos.inputs import InputPhotos, Outcome
-from foveate.photos.pool import Run
+from foveate.photos.pool import Pool
 from foveate.runtime.files import is_descriptor, is_stream, open_text
 
 _KINDS = {RowFormat.TABLE: outputs.TABLE, RowFormat.CSV: outputs.CSV, RowFormat.JSONL: outputs.JSONL}
@@ -33,7 +33,9 @@ class Wanted(NamedTuple):
     min_confidence: float | None
 
 
-def run_predict(model_file: Path, inputs: list[str], wanted: Wanted, cluster: str | None, run: Run) -> None:
+def run_predict(
+    model_file: Path, inputs: list[str], wanted: Wanted, cluster: str | None, pool: Pool, cache: Path | None
+) -> None:
     file = wanted.file if wanted.file and not (is_stream(wanted.file) or is_descriptor(wanted.file)) else None
     suffix = wanted.file.suffix.lower() if wanted.file else ""
     format = wanted.format or next((f for f in _KINDS if suffix in _KINDS[f].suffixes), RowFormat.TABLE)
@@ -59,7 +61,9 @@ def run_predict(model_file: Path, inputs: list[str], wanted: Wanted, cluster: st
         if not cluster:
             model.prepare()
         judge = partial(verdict_of, model=model, top=wanted.top)
-        results = photos.map(judge, run, "Classifying", cluster, recall=output.recall if output else None)
+        results = photos.map(
+            judge, pool, "Classifying", cluster, cache=cache, recall=output.recall if output else None
+        )
         outcomes: Iterable[Outcome[Verdict]] = stack.enter_context(closing(results))
         if sort:
             outcomes = map(sort, outcomes)

@@ -7,17 +7,17 @@ from collections.abc import Callable
 from pathlib import Path
 
 from foveate.cli.console import note
-from foveate.photos.pool import Run
+from foveate.photos.pool import Pool
 from foveate.report.findings import Findings
 from foveate.report.page import write_report
 
 
-def reporter(path: Path | None, run: Run) -> Callable[[Findings], None]:
+def reporter(path: Path | None, pool: Pool) -> Callable[[Findings], None]:
     """Return what writes the report, if one is wanted."""
 
     def write(findings: Findings) -> None:
         if path:
-            write_report(findings, path, shlex.join(["foveate", *map(_without_folders, sys.argv[1:])]), run)
+            write_report(findings, path, shlex.join(["foveate", *map(_without_folders, sys.argv[1:])]), pool)
             note(f"Wrote {path}")
 
     return write

@@ -11,12 +11,20 @@ from foveate.datasets.dataset import read_dataset
 from foveate.errors import SettingError
 from foveate.evaluation.paper_tables import TABLES
 from foveate.evaluation.reproduce import Cell, reproduce
-from foveate.photos.pool import Run
+from foveate.photos.pool import Pool
 from foveate.report.text import columns, plain, plus_minus
+from foveate.runtime.cache import Cache
 
 
 def run_reproduce(
-    name: str, sets: list[Path], format: TableFormat, controls: bool, repeats: int | None, run: Run
+    name: str,
+    sets: list[Path],
+    format: TableFormat,
+    controls: bool,
+    repeats: int | None,
+    pool: Pool,
+    cache: Cache,
+    seed: int,
 ) -> None:
     if name not in TABLES:
         raise SettingError(f"unknown table {name!r}; use {', '.join(TABLES)}")
@@ -24,7 +32,7 @@ def run_reproduce(
     for data in sets:  # a mistake in the last set must not cost the hours that the first takes
         read_dataset(data)
     for data in dict.fromkeys(sets):
-        for cell in reproduce(table, data, run, controls=controls, repeats=repeats):
+        for cell in reproduce(table, data, pool, cache, seed, controls=controls, repeats=repeats):
             cells.append(cell)
             note(f"{cell.row}, {cell.column}: {plus_minus(cell.mean, cell.sd)}")
     metric = "average_precision" if table.by_class else "balanced_accuracy"

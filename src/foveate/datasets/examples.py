@@ -1,6 +1,6 @@
 """Labelled photos, ready to learn from."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -12,14 +12,18 @@ from foveate.datasets.lists import Entry
 from foveate.errors import InputError, UnreadablePhotoError, warn
 from foveate.photos.capture import capture_of
 from foveate.photos.photo import Photo
-from foveate.photos.pool import Run
+from foveate.photos.pool import Pool
 from foveate.photos.sources import describe
 from foveate.repeats.bursts import find_bursts
 from foveate.repeats.groups import join_groups, members_of
 from foveate.repeats.lookalikes import join_lookalikes
 from foveate.repeats.near_duplicates import find_near_duplicates, likeness_of, miniature_of
+from foveate.runtime.cache import Cache
 
 _NAMED_CONFLICTS = 10
+
+Loader = Callable[..., "Examples"]
+"""`load_examples`, with its pool, cache and grouping already given."""
 
 
 @dataclass(frozen=True)
@@ -51,21 +55,21 @@ class Examples:
 
 
 def gather(
-    photos: Sequence[Photo], labels: Array, run: Run, *groupings: Array, find_repeats: bool = True
+    photos: Sequence[Photo], labels: Array, pool: Pool, *groupings: Array, find_repeats: bool = True
 ) -> Examples:
     """Make examples in which, unless told otherwise, copies and repeat shots are grouped too."""
     alone = np.arange(len(photos))
     examples = Examples(photos, labels, join_groups(alone, *groupings), alone)
     if not find_repeats:
         return examples
-    examples = with_duplicates_together(examples, run)
+    examples = with_duplicates_together(examples, pool)
     bursts = find_bursts([capture_of(photo.source) for photo in photos], labels, cut_sittings=True)
     groups = join_groups(examples.groups, bursts)
-    return replace(examples, groups=join_lookalikes(groups, photos, labels, run))
+    return replace(examples, groups=join_lookalikes(groups, photos, labels, pool))
 
 
-def with_duplicates_together(examples: Examples, run: Run) -> Examples:
-    duplicates = find_near_duplicates(examples.photos, run)
+def with_duplicates_together(examples: Examples, pool: Pool) -> Examples:
+    duplicates = find_near_duplicates(examples.photos, pool)
     examples = replace(examples, groups=join_groups(examples.groups, duplicates), duplicates=duplicates)
     torn = [members for members in examples.sets_of_duplicates() if len(set(examples.labels[members])) > 1]
     for members in torn[:_NAMED_CONFLICTS]:
@@ -81,7 +85,12 @@ def with_duplicates_together(examples: Examples, run: Run) -> Examples:
 
 
 def load_examples(
-    entries: Sequence[Entry], run: Run, group_by: str | None = None, *, find_repeats: bool = True
+    entries: Sequence[Entry],
+    pool: Pool,
+    cache: Cache | None = None,
+    group_by: str | None = None,
+    *,
+    find_repeats: bool = True,
 ) -> Examples:
     """Open the listed photos, and group them by "folder" or "time" if asked.
 
@@ -95,8 +104,8 @@ def load_examples(
             return UnreadablePhotoError(error.name, error.cause)  # without the traceback, which holds pixels
         return None
 
-    photos = [run.photo(entry.path) for entry in entries]
-    errors = list(run.map(error_of, photos, "Checking photos"))
+    photos = [Photo(entry.path, cache) for entry in entries]
+    errors = list(pool.map_photos(error_of, photos, "Checking photos"))
     kept, skipped = [index for index, error in enumerate(errors) if not error], tuple(filter(None, errors))
     if not kept:
         raise InputError(f"none of the {len(photos)} photos can be read; for example, {errors[0]}")
@@ -114,7 +123,7 @@ def load_examples(
         if undated := sum(np.isnan(capture.time) for capture in captures):
             warn(f"{undated} of {len(photos)} photos have no capture time, so they are not grouped by time")
         groupings.append(find_bursts(captures, labels, cut_sittings=False))
-    return replace(gather(photos, labels, run, *groupings, find_repeats=find_repeats), skipped=skipped)
+    return replace(gather(photos, labels, pool, *groupings, find_repeats=find_repeats), skipped=skipped)
 
 
 def _folders(entries: Sequence[Entry]) -> Array:

@@ -8,7 +8,7 @@ import numpy as np
 from foveate.arrays import Array, fitted_to, l2_normalize
 from foveate.datasets.examples import Examples
 from foveate.photos.photo import Photo
-from foveate.photos.pool import Run
+from foveate.photos.pool import Pool
 from foveate.steps.encoder import Attend, Encoder
 from foveate.steps.sampling import sample_descriptors
 from foveate.vision.attention import Attention
@@ -32,11 +32,13 @@ class Fisher(Encoder):
     cues: ClassVar[tuple[str, ...]] = ("sift", "colour")
     gaussians: int = 64
 
-    def fit_unsupervised(self, examples: Examples, attend: Attend, run: Run) -> Self:
+    def fit_unsupervised(self, examples: Examples, attend: Attend, pool: Pool, seed: int) -> Self:
         def mixture_of(cue: str) -> Mixture:
             count = _SAMPLES_PER_GAUSSIAN * self.gaussians
-            sample = sample_descriptors(examples, lambda p: self._describe(cue, p, attend(p)), count, run)
-            return fit_mixture(sample, self.gaussians, _DIMENSIONS, run.rng())
+            sample = sample_descriptors(
+                examples, lambda p: self._describe(cue, p, attend(p)), count, pool, seed
+            )
+            return fit_mixture(sample, self.gaussians, _DIMENSIONS, np.random.default_rng(seed))
 
         parts = {
             f"{cue}.{name}": part for cue in self.cues for name, part in mixture_of(cue)._asdict().items()

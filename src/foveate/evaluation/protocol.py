@@ -11,7 +11,7 @@ from foveate.datasets.splits import train_test
 from foveate.errors import InputError, warn
 from foveate.evaluation.metrics import Outcome
 from foveate.models.model import Model
-from foveate.photos.pool import Run
+from foveate.photos.pool import Pool
 from foveate.training.options import Options
 from foveate.training.train import Trained, check_labels, train
 
@@ -32,10 +32,10 @@ class Trial(NamedTuple):
 
 
 def random_splits(
-    examples: Examples, repeats: int, train_size: float, run: Run, most_per_class: int | None = None
+    examples: Examples, repeats: int, train_size: float, seed: int, most_per_class: int | None = None
 ) -> list[Split]:
     check_labels(examples.labels)
-    rng, splits = run.rng(), []
+    rng, splits = np.random.default_rng(seed), []
     for _ in range(repeats):
         training, test = train_test(examples.labels, examples.groups, train_size, rng, most_per_class)
         if not len(test):
@@ -65,9 +65,11 @@ def own_split(examples: Examples, test_paths: set[str], *, trained: bool) -> Spl
     return split
 
 
-def score_model(model: Model, examples: Examples, run: Run) -> Trial:
+def score_model(model: Model, examples: Examples, pool: Pool) -> Trial:
     model.prepare()
-    scores = np.stack([answer.scores for answer in run.map(model.predict, examples.photos, "Testing")])
+    scores = np.stack(
+        [answer.scores for answer in pool.map_photos(model.predict, examples.photos, "Testing")]
+    )
     return _trial(model, examples, scores)
 
 
@@ -82,10 +84,12 @@ def _trial(model: Model, tested: Examples, scores: Array) -> Trial:
     )
 
 
-def score_recipe(options: Options, splits: Sequence[Split], run: Run) -> list[Trial]:
+def score_recipe(options: Options, splits: Sequence[Split], pool: Pool, seed: int) -> list[Trial]:
     """Everything, the choice of recipe included, is learned from each split's training photos."""
     trials = []
     for split in splits:
-        trained = train(options, split.train, run)
-        trials.append(score_model(trained.model, split.test, run)._replace(validation=validation_of(trained)))
+        trained = train(options, split.train, pool, seed)
+        trials.append(
+            score_model(trained.model, split.test, pool)._replace(validation=validation_of(trained))
+        )
     return trials

@@ -1,42 +1,41 @@
-"""The table of features that heads, searches and exports read."""
+"""Feature extraction: a table with a row for each photo and a matrix for each view.
 
-from collections.abc import Sequence
+It needs no labels. Heads are fitted on such a table, and searches and `embed` read it.
+"""
+
+import tempfile
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from foveate.arrays import Array
-from foveate.datasets.examples import Examples
-from foveate.datasets.splits import balanced_sample
-from foveate.errors import warn
 from foveate.features.view import View
-from foveate.photos.pool import Run
+from foveate.photos.photo import Photo
+from foveate.photos.pool import Pool
 
-_FEATURE_BYTES, _ALWAYS_FIT = 512 * 2**20, 2_000
-# Heads solve a square system over the photos or the features, whichever are fewer.
-_LARGEST_SQUARE = 6_000
-
-
-def within_memory(views: Sequence[View], examples: Examples, run: Run) -> Examples:
-    """The examples or, if a head could not hold all their features, a sample that favours small classes."""
-    if len(examples) <= _ALWAYS_FIT:
-        return examples
-    width = sum(
-        matrix.shape[1] for matrix in extract_features(list(views), examples.take(np.arange(1)), run, "")
-    )
-    most = _FEATURE_BYTES // (4 * width)
-    most = max(_ALWAYS_FIT, min(most, _LARGEST_SQUARE) if width > _LARGEST_SQUARE else most)
-    if len(examples) <= most:
-        return examples
-    warn(f"to bound memory, this method learns from {most:,} of the {len(examples):,} photos")
-    return examples.take(balanced_sample(examples.labels, most, run.rng()))
+MEMORY_BYTES = 512 * 2**20
+"""A larger matrix lies in a temporary file."""
 
 
-def extract_features(views: list[View], examples: Examples, run: Run, title: str) -> list[Array]:
-    """A matrix for each view, from one pass over the photos."""
+def extract_features(views: Sequence[View], photos: Sequence[Photo], pool: Pool, title: str) -> list[Array]:
+    """A matrix for each fitted view, from one pass over the photos."""
+    rows = pool.map_photos(lambda photo: [view.features(photo) for view in views], photos, title)
+    return tabulate(rows, len(photos))
+
+
+def tabulate(rows: Iterable[Sequence[Array]], most: int) -> list[Array]:
+    """Gather up to `most` rows, each of one vector for each view."""
     matrices: list[Array] = []
-    rows = run.map(lambda photo: [view.features(photo) for view in views], examples.photos, title)
-    for index, vectors in enumerate(rows):
-        matrices = matrices or [np.empty((len(examples), len(vector)), np.float32) for vector in vectors]
+    count = 0
+    for count, vectors in enumerate(rows, 1):
+        matrices = matrices or [_allocate(most, len(vector)) for vector in vectors]
         for matrix, vector in zip(matrices, vectors, strict=True):
-            matrix[index] = vector
-    return matrices
+            matrix[count - 1] = vector
+    return [matrix[:count] for matrix in matrices]
+
+
+def _allocate(rows: int, width: int) -> Array:
+    if 4 * rows * width <= MEMORY_BYTES:
+        return np.empty((rows, width), np.float32)
+    with tempfile.TemporaryFile() as file:  # the mapping outlives the name and the handle
+        return np.memmap(file, np.float32, "w+", shape=(rows, width))

@@ -1,6 +1,5 @@
 """A recipe, and the views that it is made of."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -9,9 +8,8 @@ import numpy as np
 from foveate.arrays import Array
 from foveate.datasets.examples import Examples
 from foveate.errors import FoveateError
-from foveate.features.table import extract_features
 from foveate.photos.photo import Photo
-from foveate.photos.pool import Run
+from foveate.photos.pool import Pool
 from foveate.photos.sources import describe
 from foveate.steps.base import ViewStep
 from foveate.steps.encoder import Encoder
@@ -36,22 +34,12 @@ class View:
         self.filter.prepare()
         self.encoder.prepare()
 
-    def fit(self, examples: Examples, run: Run) -> "View":
+    def fit(self, examples: Examples, pool: Pool, seed: int) -> "View":
         self.prepare()
-        filter = _with_labels(self.filter.fit_unsupervised(examples, run), examples)
+        filter = _with_labels(self.filter.fit_unsupervised(examples, pool, seed), examples)
         return View(
-            filter, _with_labels(self.encoder.fit_unsupervised(examples, filter.attend, run), examples)
+            filter, _with_labels(self.encoder.fit_unsupervised(examples, filter.attend, pool, seed), examples)
         )
-
-    def for_validation(
-        self, features: Array, examples: Examples, run: Run
-    ) -> Array | Callable[[Array], Array]:
-        """The fitted view's features or, if it learns from labels, a way to refit it for each fold."""
-        if not self.uses_labels:
-            return features
-        return lambda train: extract_features(
-            [self.fit(examples.take(train), run)], examples, run, "Validating"
-        )[0]
 
     def features(self, photo: Photo) -> Array:
         attention = self.filter.attend(photo)

@@ -17,7 +17,7 @@ from foveate.datasets.examples import Examples
 from foveate.networks.backbones import Backbone, find_backbone
 from foveate.networks.vit import FIRST_LOOK_TOKENS, VitOutput, forward_photo
 from foveate.photos.photo import Photo
-from foveate.photos.pool import Run
+from foveate.photos.pool import Pool
 from foveate.steps.filter import Filter
 from foveate.vision.attention import Attention
 from foveate.vision.regions import outline, smoothed, strongest_regions
@@ -65,10 +65,10 @@ class FigureGround(Filter):
     @abstractmethod
     def seeds(self, sample: Sample, rng: np.random.Generator) -> Seeds: ...
 
-    def fit_unsupervised(self, examples: Examples, run: Run) -> Self:
-        rng = run.rng()
+    def fit_unsupervised(self, examples: Examples, pool: Pool, seed: int) -> Self:
+        rng = np.random.default_rng(seed)
         photos = examples.sample(_SAMPLE_PHOTOS, rng)
-        outputs = list(run.map(self._forward, photos, "Taking a first look"))
+        outputs = list(pool.map_photos(self._forward, photos, "Taking a first look"))
         shapes = [output.attention.shape for output in outputs]
         tokens = [_unit_tokens(output) for output in outputs]
         mean = np.mean([rows.mean(axis=0) for rows in tokens], axis=0)

@@ -12,7 +12,8 @@ from typing import Generic, NamedTuple, TypeVar
 from foveate.errors import InputError, UnreachablePhotoError, UnreadablePhotoError, warn
 from foveate.photos.folders import count_readable_kinds, find_photos
 from foveate.photos.photo import Photo
-from foveate.photos.pool import Run
+from foveate.photos.pool import Pool
+from foveate.runtime.cache import Cache
 from foveate.runtime.parallel import Results, parallel_map
 
 Result = TypeVar("Result")
@@ -38,14 +39,14 @@ class _Attempt(Generic[Result]):
     """The work on one photo. It is the same object in a local thread and on a cluster's worker."""
 
     function: Callable[[Photo], Result]
-    cache: Path | None
+    cache_folder: Path | None
 
     def __call__(self, photo: tuple[Path, bool] | None) -> tuple[Result | None, str | None]:
         if photo is None:
             return None, None
         path, was_there = photo
         try:
-            return self.function(self._run.photo(path)), None
+            return self.function(Photo(path, self._cache)), None
         except UnreadablePhotoError as error:
             if was_there and isinstance(error, UnreachablePhotoError):
                 raise InputError(
@@ -55,8 +56,8 @@ class _Attempt(Generic[Result]):
             return None, error.cause
 
     @cached_property
-    def _run(self) -> Run:
-        return Run(cache=self.cache, single_pass=True)
+    def _cache(self) -> Cache | None:
+        return Cache.for_one_pass(self.cache_folder)
 
 
 class InputPhotos:
@@ -85,10 +86,11 @@ class InputPhotos:
     def map(
         self,
         function: Callable[[Photo], Result],
-        run: Run,
+        pool: Pool,
         title: str,
         cluster: str | None = None,
         *,
+        cache: Path | None = None,
         recall: Callable[[str, str | None], Result | None] | None = None,
         writes_in: Sequence[Path] = (),
     ) -> Results[Outcome[Result]]:
@@ -98,16 +100,17 @@ class InputPhotos:
             Outcome(p, stamp, recall(p, stamp) if recall else None, None) for p, stamp in stamped
         )
         items = (None if o.result else (Path(o.path).absolute(), o.path not in self._strays) for o in to_send)
-        attempt = _Attempt(function, run.cache)
+        Cache.for_one_pass(cache)  # refuses a folder that cannot be written
+        attempt = _Attempt(function, cache.absolute() if cache else None)
         if cluster:
             from foveate.runtime.cluster import cluster_map
 
             results = cluster_map(attempt, items, cluster, [str(folder.absolute()) for folder in writes_in])
         else:
-            results = parallel_map(attempt, items, run.workers)
+            results = parallel_map(attempt, items, pool.workers)
         seen = skipped = 0
         with closing(results):
-            for (result, cause), known in zip(run.shown(results, title, self.count), listed, strict=True):
+            for (result, cause), known in zip(pool.shown(results, title, self.count), listed, strict=True):
                 seen += 1
                 if cause is not None:
                     skipped += 1

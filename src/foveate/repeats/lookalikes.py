@@ -11,7 +11,7 @@ import numpy as np
 
 from foveate.arrays import Array, at_most
 from foveate.photos.photo import Photo
-from foveate.photos.pool import Run
+from foveate.photos.pool import Pool
 from foveate.repeats.alignment import Aligner
 from foveate.repeats.groups import members_of
 from foveate.repeats.near_duplicates import miniature_of
@@ -28,19 +28,19 @@ _WEAK, _STRONG = 0.85, 0.4
 _WEAK_GROUP, _WEAK_SHARE = 12, 0.1
 
 
-def join_lookalikes(groups: Array, photos: Sequence[Photo], labels: Array, run: Run) -> Array:
+def join_lookalikes(groups: Array, photos: Sequence[Photo], labels: Array, pool: Pool) -> Array:
     """Join the groups that hold repeat shots. No class becomes one group, since looks alone are no proof."""
-    small = np.stack(list(run.map(miniature_of, photos, "Looking for repeat shots")))
+    small = np.stack(list(pool.map_photos(miniature_of, photos, "Looking for repeat shots")))
 
     def links_in(block: Array) -> list[tuple[float, int, int]]:
-        outsiders = np.setdiff1d(at_most(_OUTSIDERS, len(labels), run.rng()), block)
+        outsiders = np.setdiff1d(at_most(_OUTSIDERS, len(labels), np.random.default_rng(0)), block)
         rows = np.concatenate([block, outsiders])
         links = _links(Aligner(small[rows]), labels[rows], len(block))
         return [(ratio, rows[one], rows[other]) for ratio, one, other in links]
 
     _, labels, sizes = np.unique(labels, return_inverse=True, return_counts=True)
     groups, members = groups.copy(), {groups[each[0]]: each for each in members_of(groups)}
-    for ratio, *pair in sorted(link for links in run.spread(links_in, _blocks(labels)) for link in links):
+    for ratio, *pair in sorted(link for links in pool.map(links_in, _blocks(labels)) for link in links):
         first, second = sorted(groups[pair])
         if first != second:
             joined = np.concatenate([members[first], members[second]])

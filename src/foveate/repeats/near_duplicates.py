@@ -13,7 +13,7 @@ from PIL import Image
 from foveate.arrays import Array, l2_normalize
 from foveate.photos.capture import capture_of
 from foveate.photos.photo import Photo
-from foveate.photos.pool import Run
+from foveate.photos.pool import Pool
 from foveate.repeats.alignment import SIDE
 
 _SIDE, _FREQUENCIES, _HASHED, _HASH_SLACK = 96, 12, 16, 8
@@ -81,13 +81,15 @@ def likeness_of(copies: Sequence[Photo]) -> Likeness:
     return Likeness.COPIES if all(map(is_edit, others)) else Likeness.SIMILAR
 
 
-def find_near_duplicates(photos: Sequence[Photo], run: Run) -> Array:
+def find_near_duplicates(photos: Sequence[Photo], pool: Pool) -> Array:
     """For each photo, the index of the first that it is a copy of, which may be its own."""
-    sketches = np.stack(list(run.map(sketch_of, photos, "Comparing photos")))
+    sketches = np.stack(list(pool.map_photos(sketch_of, photos, "Comparing photos")))
     _, distinct, numbers = np.unique([p.digest for p in photos], return_index=True, return_inverse=True)
     first = distinct[numbers]
     distinct.sort()
-    pairs = distinct[np.unique(np.concatenate(list(_candidates(sketches[distinct], run.rng()))), axis=0)]
+    pairs = distinct[
+        np.unique(np.concatenate(list(_candidates(sketches[distinct], np.random.default_rng(0)))), axis=0)
+    ]
 
     def compare(pair: Array) -> bool:
         return are_near_duplicates(photos[pair[0]].twin(), photos[pair[1]].twin())
@@ -97,7 +99,7 @@ def find_near_duplicates(photos: Sequence[Photo], run: Run) -> Array:
             index = first[index] = first[first[index]]
         return index
 
-    for pair in pairs[np.array(run.spread(compare, pairs), bool)]:
+    for pair in pairs[np.array(pool.map(compare, pairs), bool)]:
         low, high = sorted(map(root, pair))
         first[high] = low
     while not np.array_equal(first, first[first]):

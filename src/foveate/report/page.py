@@ -17,7 +17,7 @@ from foveate.evaluation.cases import Case, cases_of, likely_wrong_labels, worst_
 from foveate.evaluation.metrics import Confusion, calibration_error
 from foveate.evaluation.summary import Tests, compare
 from foveate.photos.photo import Photo
-from foveate.photos.pool import Run
+from foveate.photos.pool import Pool
 from foveate.repeats.near_duplicates import likeness_of
 from foveate.report.findings import Findings, verdict
 from foveate.report.pictures import overlay
@@ -34,7 +34,7 @@ _LONGEST_NAME = 120
 _MIX_UPS = 8
 
 
-def write_report(findings: Findings, path: Path, command: str, run: Run) -> None:
+def write_report(findings: Findings, path: Path, command: str, pool: Pool) -> None:
     import jinja2
 
     environment = jinja2.Environment(
@@ -49,12 +49,12 @@ def write_report(findings: Findings, path: Path, command: str, run: Run) -> None
         "plain": lambda text: plain(str(text)),
         "thousands": "{:,}".format,
     }
-    page = environment.get_template("report.html").render(_content(findings, run), command=command)
+    page = environment.get_template("report.html").render(_content(findings, pool), command=command)
     with replacing(path) as partial:
         partial.write_text(page, encoding="utf-8", errors="backslashreplace")
 
 
-def _content(findings: Findings, run: Run) -> dict[str, Any]:
+def _content(findings: Findings, pool: Pool) -> dict[str, Any]:
     trials, examples, album = findings.trials, findings.examples, _Album(findings.data)
     tests, cases = Tests.of(trials), list(cases_of(trials))
     confusion = Confusion.of(tests.labels, tests.answers)
@@ -67,7 +67,7 @@ def _content(findings: Findings, run: Run) -> dict[str, Any]:
         [case.photo for case in doubted[:_CARDS]]
         + [examples.photos[index] for members in copies[:_CARDS] for index in members[:_IN_SET]]
         + [case.photo for turn in zip_longest(*cells.values()) for case in turn if case],
-        run,
+        pool,
     )
     scores = {"With attention": trials, "The whole photo": findings.baseline} if findings.baseline else {}
     model = trials[0].model
@@ -84,13 +84,13 @@ def _content(findings: Findings, run: Run) -> dict[str, Any]:
         "gain": _gain(findings),
         "scores": {name: Tests.of(each).right.mean() for name, each in scores.items()},
         "rivals": {name: Tests.of(each).right.mean() for name, each in findings.rivals.items()},
-        "typical": _with_overlays(typical if findings.attends else [], run),
+        "typical": _with_overlays(typical if findings.attends else [], pool),
         "classes": confusion.by_class(),
         "labels": confusion.labels[shown].tolist(),
         "matrix": (counts := confusion.counts[np.ix_(shown, shown)]).tolist(),
         "mix_ups": Confusion(confusion.labels[shown], counts).mix_ups(_MIX_UPS),
         "mistake_count": len(mistakes),
-        "mistakes": _with_overlays(mistakes[:_MISTAKES], run),
+        "mistakes": _with_overlays(mistakes[:_MISTAKES], pool),
         "doubted": doubted,
         "copies": [
             (
@@ -134,13 +134,13 @@ def _cells(cases: list[Case], labels: list[str]) -> dict[str, list[Case]]:
     return {key: list(cell.values())[:most] for key, cell in cells.items()}
 
 
-def _with_overlays(cases: Sequence[Case], run: Run) -> list[tuple[Case, str]]:
+def _with_overlays(cases: Sequence[Case], pool: Pool) -> list[tuple[Case, str]]:
     models = {case.photo: case.model for case in cases}
 
     def draw(photo: Photo) -> str:
         return _embedded(overlay(photo, models[photo].attend(photo), _OVERLAY_PIXELS))
 
-    pictures = dict(zip(models, run.map(draw, list(models), "Drawing attention"), strict=True))
+    pictures = dict(zip(models, pool.map_photos(draw, list(models), "Drawing attention"), strict=True))
     return [(case, pictures[case.photo]) for case in cases]
 
 
@@ -171,14 +171,16 @@ class _Album:
             self.entries.append([self.name(photo.source), ""])
         return self._numbers[photo]
 
-    def draw(self, photos: list[Photo], run: Run) -> None:
+    def draw(self, photos: list[Photo], pool: Pool) -> None:
         """Give thumbnails to the first photos, as far as there is room."""
 
         def thumbnail(photo: Photo) -> str:
             return _embedded(Image.fromarray(photo.read(photo.size_within(_THUMBNAIL_PIXELS))))
 
         photos, room = list(dict.fromkeys(photos))[:_THUMBNAILS], _THUMBNAIL_BYTES
-        for photo, picture in zip(photos, run.map(thumbnail, photos, "Drawing thumbnails"), strict=True):
+        for photo, picture in zip(
+            photos, pool.map_photos(thumbnail, photos, "Drawing thumbnails"), strict=True
+        ):
             room -= len(picture)
             if room >= 0:
                 self.entries[self.number(photo)][1] = picture

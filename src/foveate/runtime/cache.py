@@ -1,6 +1,7 @@
-"""The one store for per-photo work, within a run and, given a folder, between runs."""
+"""The one cache for per-photo work, within a run and, given a folder, between runs."""
 
 import hashlib
+import os
 import shutil
 import tempfile
 import threading
@@ -9,6 +10,7 @@ import zipfile
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 
@@ -17,7 +19,7 @@ from foveate.runtime.files import prepare_folder, replacing
 
 Work = tuple[Array, ...]
 
-# Raise this when any stored computation changes its result.
+# Raise this when any cached computation changes its result.
 _VERSION = 2
 _MEMORY_BYTES = 512 * 2**20
 _OVERFLOW_BYTES = 4 * 2**30
@@ -49,13 +51,20 @@ class Cache:
     entries would miss every time. A damaged or unwritable entry is only a miss.
     """
 
-    def __init__(self, folder: Path | None = None, memory_bytes: int = _MEMORY_BYTES) -> None:
+    def __init__(
+        self, folder: str | os.PathLike[str] | None = None, memory_bytes: int = _MEMORY_BYTES
+    ) -> None:
         if folder is not None:
-            prepare_folder(folder)
+            prepare_folder(folder := Path(folder).absolute())
         self._folder, self._lasting = folder, folder is not None
         self._memory: dict[str, Work] = {}
         self._memory_left, self._overflow_left = memory_bytes, _OVERFLOW_BYTES
         self._lock = threading.Lock()
+
+    @classmethod
+    def for_one_pass(cls, folder: str | os.PathLike[str] | None) -> Self | None:
+        """Work that sees each photo once gains nothing from memory."""
+        return None if folder is None else cls(folder, memory_bytes=0)
 
     def get(self, key: str) -> Work | None:
         if key in self._memory or self._folder is None:
@@ -83,7 +92,7 @@ class Cache:
         write_arrays(self._path(key), {str(index): array for index, array in enumerate(work)})
 
     def _overflows(self, size: int) -> bool:
-        """Make room in a temporary folder, which goes when the store does."""
+        """Make room in a temporary folder, which goes when the cache does."""
         if size * _ROOM > self._overflow_left:
             return False
         if self._folder is None:

@@ -8,7 +8,7 @@ from typing import ClassVar, Self
 from foveate.arrays import Array
 from foveate.datasets.examples import Examples
 from foveate.photos.photo import Photo
-from foveate.photos.pool import Run
+from foveate.photos.pool import Pool
 from foveate.steps.base import ViewStep
 from foveate.vision.attention import Attention
 
@@ -22,7 +22,7 @@ class Encoder(ViewStep, ABC):
     caches_features: ClassVar[bool] = True
     """Turn this off for long vectors that hold for one training split only."""
 
-    def fit_unsupervised(self, examples: Examples, attend: Attend, run: Run) -> Self:
+    def fit_unsupervised(self, examples: Examples, attend: Attend, pool: Pool, seed: int) -> Self:
         """Learn from the attended parts of the training photos, but not from their labels."""
         return self
 

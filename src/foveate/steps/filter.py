@@ -6,7 +6,7 @@ from typing import Self
 
 from foveate.datasets.examples import Examples
 from foveate.photos.photo import Photo
-from foveate.photos.pool import Run
+from foveate.photos.pool import Pool
 from foveate.steps.base import ViewStep
 from foveate.vision.attention import Attention
 
@@ -15,7 +15,7 @@ from foveate.vision.attention import Attention
 class Filter(ViewStep, ABC):
     """Says where to look in a photo."""
 
-    def fit_unsupervised(self, examples: Examples, run: Run) -> Self:
+    def fit_unsupervised(self, examples: Examples, pool: Pool, seed: int) -> Self:
         """Learn from the training photos, but not their labels. Most filters have nothing to learn."""
         return self
 

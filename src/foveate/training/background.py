@@ -10,7 +10,7 @@ from foveate.datasets.splits import balanced_sample
 from foveate.errors import warn
 from foveate.papers.fidalgo.saliency import AutoBlur
 from foveate.photos.photo import Photo
-from foveate.photos.pool import Run
+from foveate.photos.pool import Pool
 from foveate.repeats.near_duplicates import thumbnail_of
 from foveate.runtime.blas import serial_blas
 from foveate.vision.resampling import resize_nearest
@@ -26,18 +26,18 @@ _COLOURS = 8 * 7 * 7
 _TELLING = 0.5
 
 
-def check_background(examples: Examples, run: Run) -> str | None:
+def check_background(examples: Examples, pool: Pool) -> str | None:
     """Warn if the rims of the photos predict their labels, and return the warning.
 
     It reads only pixels: a network's tokens all know something of the object, and not every method has one.
     """
-    sample = examples.take(balanced_sample(examples.labels, _SAMPLE_PHOTOS, run.rng()))
+    sample = examples.take(balanced_sample(examples.labels, _SAMPLE_PHOTOS, np.random.default_rng(0)))
     classes, labels = np.unique(sample.labels, return_inverse=True)
     sizes, chance = np.bincount(labels), 1 / len(classes)
     luck = 3 * (chance * (1 - chance) * np.mean(1 / sizes) / len(classes)) ** 0.5
     # A large object reaches the rim. Finding it takes longer, so that is done only if the rims tell anything.
     for describe in (_rim_colours, partial(_rim_colours, without_object=True)):
-        rims = np.stack(list(run.map(describe, sample.photos, "Checking backgrounds")))
+        rims = np.stack(list(pool.map_photos(describe, sample.photos, "Checking backgrounds")))
         with serial_blas():
             cosines = np.where(sample.groups[:, None] == sample.groups, -1, rims @ rims.T)
         right = (labels[cosines.argmax(axis=1)] == labels) & (cosines.max(axis=1) > 0)

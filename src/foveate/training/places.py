@@ -11,12 +11,12 @@ from foveate.datasets.examples import Examples
 from foveate.encoders.deep import Vit
 from foveate.networks.vit import forward_photo
 from foveate.photos.photo import Photo
-from foveate.photos.pool import Run
+from foveate.photos.pool import Pool
 
 _SAME_PLACE_COSINE = 0.65
 
 
-def find_places(examples: Examples, encoder: Vit, run: Run) -> Array:
+def find_places(examples: Examples, encoder: Vit, pool: Pool) -> Array:
     """A group for each photo, by the tokens that the network attends to least. Each class keeps two."""
     from scipy.cluster.hierarchy import linkage
 
@@ -26,7 +26,7 @@ def find_places(examples: Examples, encoder: Vit, run: Run) -> Array:
         return l2_normalize(ignored.astype(np.float32)).mean(axis=0)
 
     encoder.prepare()
-    backgrounds = np.stack(list(run.map(background, examples.photos, "Taking a first look")))
+    backgrounds = np.stack(list(pool.map_photos(background, examples.photos, "Taking a first look")))
     backgrounds = l2_normalize(backgrounds - backgrounds.mean(axis=0))
     places = np.arange(len(examples))
     for label in np.unique(examples.labels):

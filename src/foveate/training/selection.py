@@ -13,9 +13,10 @@ from foveate.features.view import View
 from foveate.heads.calibration import view_weights
 from foveate.heads.validation import Folds, class_weights
 from foveate.models.recipe import Recipe
-from foveate.photos.pool import Run
+from foveate.photos.pool import Pool
 from foveate.repeats.groups import join_groups
 from foveate.steps.head import Head
+from foveate.training.extraction import refitting
 from foveate.training.methods import Plan
 from foveate.training.places import find_places
 
@@ -56,19 +57,19 @@ class _Trial(NamedTuple):
     weights: Array
 
 
-def select_recipe(plan: Plan, examples: Examples, run: Run) -> Selected:
+def select_recipe(plan: Plan, examples: Examples, pool: Pool, seed: int) -> Selected:
     unopposed = Selected(plan.default, np.ones(len(plan.default.views)))
     if len(plan.recipes) == 1:
         return unopposed
     count = max(_SAMPLE_PHOTOS, _SAMPLE_PER_CLASS * len(np.unique(examples.labels)))
-    sample = examples.take(balanced_sample(examples.labels, count, run.rng()))
-    selection = _Selection(plan, sample, run)
+    sample = examples.take(balanced_sample(examples.labels, count, np.random.default_rng(seed)))
+    selection = _Selection(plan, sample, pool, seed)
     if not len(selection.folds.scored):
         return unopposed
     if not (plan.quick and selection.settled_by(plan.quick)):
         selection.enter([plan.default, *plan.others])
         if plan.quick and plan.without_object and selection.filters_lose_to(plan.quick):
-            selected = select_recipe(plan.without_object, examples, run)
+            selected = select_recipe(plan.without_object, examples, pool, seed)
             return selected._replace(tried=selection.accuracies() | selected.tried)
         if plan.quick:
             best, whole = selection.loss(selection.winner()), selection.loss(plan.quick)
@@ -91,14 +92,14 @@ def select_recipe(plan: Plan, examples: Examples, run: Run) -> Selected:
 class _Selection:
     """A view that uses no labels is fitted once, and serves every fold."""
 
-    def __init__(self, plan: Plan, sample: Examples, run: Run) -> None:
-        self._default, self._sample, self._run = plan.default, sample, run
+    def __init__(self, plan: Plan, sample: Examples, pool: Pool, seed: int) -> None:
+        self._default, self._sample, self._pool, self._seed = plan.default, sample, pool, seed
         self._labels, groups = np.unique(sample.labels, return_inverse=True)[1], sample.groups
         encoder, self.holds_out_places = plan.quick.views[0].encoder if plan.quick else None, False
         if isinstance(encoder, Vit) and encoder.backbone.has_class_attention:
             self.holds_out_places = True
-            groups = join_groups(groups, find_places(sample, encoder, run))
-        self.folds = Folds(self._labels, groups, run.rng())
+            groups = join_groups(groups, find_places(sample, encoder, pool))
+        self.folds = Folds(self._labels, groups, np.random.default_rng(seed))
         self._weights = class_weights(self.folds.truth) * len(self.folds.truth)
         self.fitted: dict[View, View] = {}
         self.trials: dict[Recipe, _Trial] = {}
@@ -111,7 +112,7 @@ class _Selection:
         self.enter([recipe])
         if 1 - self.trials[recipe].right.mean() > _GOOD_ENOUGH_ELSEWHERE:
             return False
-        plain = Folds(self._labels, self._sample.groups, self._run.rng())
+        plain = Folds(self._labels, self._sample.groups, np.random.default_rng(self._seed))
         wrong = self._scores_in(plain, recipe.views[0], recipe.head).argmax(axis=1) != plain.truth
         balanced = class_weights(plain.truth) @ wrong
         return bool(max(wrong.mean(), balanced) + 1 / len(wrong) <= _GOOD_ENOUGH)
@@ -119,9 +120,9 @@ class _Selection:
     def enter(self, recipes: list[Recipe]) -> None:
         views = list(dict.fromkeys(v for recipe in recipes for v in recipe.views if v not in self.fitted))
         if views:
-            self.fitted |= {view: view.fit(self._sample, self._run) for view in views}
+            self.fitted |= {view: view.fit(self._sample, self._pool, self._seed) for view in views}
             matrices = extract_features(
-                [self.fitted[v] for v in views], self._sample, self._run, "Trying recipes"
+                [self.fitted[v] for v in views], self._sample.photos, self._pool, "Trying recipes"
             )
             self._features |= dict(zip(views, matrices, strict=True))
         truth = self.folds.truth
@@ -140,8 +141,8 @@ class _Selection:
         return self._scores[view, head]
 
     def _scores_in(self, folds: Folds, view: View, head: Head) -> Array:
-        features = view.for_validation(self._features[view], self._sample, self._run)
-        return folds.scores(head, features, self._run.workers)
+        features = refitting(view, self._sample, self._pool, self._seed) or self._features[view]
+        return folds.scores(head, features, self._pool.workers)
 
     def accuracies(self) -> dict[str, float]:
         return {str(recipe): float(trial.right.mean()) for recipe, trial in self.trials.items()}
@@ -168,7 +169,7 @@ class _Selection:
 
     def selection_bias(self) -> float:
         """Choose again on resampled photos and score on those left out (Tsamardinos et al., 2018)."""
-        rng, count, fair = self._run.rng(), len(self.folds.truth), []
+        rng, count, fair = np.random.default_rng(self._seed), len(self.folds.truth), []
         for rows in rng.integers(count, size=(_BOOTSTRAPS, count)):
             left_out = np.bincount(rows, minlength=count) == 0
             fair += self.trials[self.winner(rows)].right[left_out].tolist()

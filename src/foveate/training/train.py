@@ -10,17 +10,18 @@ from foveate.datasets.dataset import MAX_CLASSES
 from foveate.datasets.examples import Examples
 from foveate.datasets.lists import MAX_PHOTOS
 from foveate.errors import InputError, warn
-from foveate.features.table import extract_features, within_memory
+from foveate.features.table import extract_features
 from foveate.heads.calibration import Calibration
 from foveate.heads.out_of_distribution import OutOfDistribution
 from foveate.heads.validation import Folds
 from foveate.models.model import Model, Summary, fingerprints, side_by_side
-from foveate.photos.pool import Run
+from foveate.photos.pool import Pool
 from foveate.repeats.near_duplicates import perceptual_hash
 from foveate.runtime.blas import serial_blas
+from foveate.training.extraction import refitting, within_memory
 from foveate.training.methods import make_plan
 from foveate.training.options import Options, given_settings
-from foveate.training.selection import Selected
+from foveate.training.selection import Selected, select_recipe
 
 
 def check_labels(labels: Array) -> None:
@@ -42,7 +43,7 @@ class Trained(NamedTuple):
     """Of each class for each of them, from steps that did not learn from it."""
 
 
-def train(options: Options, examples: Examples, run: Run) -> Trained:
+def train(options: Options, examples: Examples, pool: Pool, seed: int) -> Trained:
     check_labels(examples.labels)
     classes, counts = np.unique(examples.labels, return_counts=True)
     if counts.min() == 1 < counts.max():
@@ -50,15 +51,18 @@ def train(options: Options, examples: Examples, run: Run) -> Trained:
             f"one photo cannot be validated, and teaches little: {', '.join(map(str, classes[counts == 1]))}"
         )
     with serial_blas():
-        selected = select_recipe(make_plan(options), examples, run)
+        selected = select_recipe(make_plan(options), examples, pool, seed)
         views, head = selected.recipe
-        fitted = selected.fitted or tuple(view.fit(examples, run) for view in views)
-        examples = within_memory(fitted, examples, run)
+        fitted = selected.fitted or tuple(view.fit(examples, pool, seed) for view in views)
+        examples = within_memory(fitted, examples, pool, seed)
         labels = np.searchsorted(classes, examples.labels)
-        features = extract_features(list(fitted), examples, run, "Describing photos")
-        folds, shares = Folds(labels, examples.groups, run.rng()), selected.shares / selected.shares.sum()
+        features = extract_features(fitted, examples.photos, pool, "Describing photos")
+        folds, shares = (
+            Folds(labels, examples.groups, np.random.default_rng(seed)),
+            selected.shares / selected.shares.sum(),
+        )
         each = [
-            folds.scores(head, view.for_validation(matrix, examples, run), run.workers)
+            folds.scores(head, refitting(view, examples, pool, seed) or matrix, pool.workers)
             for view, matrix in zip(views, features, strict=True)
         ]
         scores = np.tensordot(shares, each, 1)
@@ -72,10 +76,10 @@ def train(options: Options, examples: Examples, run: Run) -> Trained:
                 side_by_side(fitted, features), labels, examples.groups
             ),
             summary=_summary(examples, folds, scores, selected),
-            options=_as_asked(options) | {"random_state": run.seed},
+            options=_as_asked(options) | {"random_state": seed},
             seen=np.unique(fingerprints(examples.photos)),
             perceptual_hashes=np.unique(
-                list(run.map(perceptual_hash, examples.photos, "Noting photos")), axis=0
+                list(pool.map_photos(perceptual_hash, examples.photos, "Noting photos")), axis=0
             ),
         )
     return Trained(model, examples.take(folds.scored), scores)

@@ -17,7 +17,7 @@ from foveate.papers.fidalgo.saliency import AutoBlur, Signature
 from foveate.papers.shared.local import keypoints_of, segments_of, working_size
 from foveate.papers.shared.vocabulary import SAMPLES_PER_WORD, Vocabulary, learn_words
 from foveate.photos.photo import Photo
-from foveate.photos.pool import Run
+from foveate.photos.pool import Pool
 from foveate.steps.filter import Filter
 from foveate.steps.sampling import sample_descriptors
 from foveate.vision.attention import Attention
@@ -73,7 +73,7 @@ class SarfKv(Sarf):
     words: int = 2048
     blur: float = 0.0
 
-    def fit_unsupervised(self, examples: Examples, run: Run) -> Self:
+    def fit_unsupervised(self, examples: Examples, pool: Pool, seed: int) -> Self:
         def dictionary(inside: bool) -> Array:
             def describe(photo: Photo) -> tuple[Array, None]:
                 centres, descriptors = keypoints_of(photo, self.step, self.size, self.blur)
@@ -81,8 +81,8 @@ class SarfKv(Sarf):
                     AutoBlur().attend(photo).at(centres, working_size(photo))[1] == inside
                 ], None
 
-            sample = sample_descriptors(examples, describe, SAMPLES_PER_WORD * self.words, run)
-            return learn_words(sample, self.words, run.rng(), run.spread)
+            sample = sample_descriptors(examples, describe, SAMPLES_PER_WORD * self.words, pool, seed)
+            return learn_words(sample, self.words, np.random.default_rng(seed), pool.map)
 
         return self.having_learned(figure=dictionary(True), ground=dictionary(False))
 

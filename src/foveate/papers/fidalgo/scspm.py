@@ -11,7 +11,7 @@ from foveate.datasets.examples import Examples
 from foveate.papers.fidalgo.patch_sift import patch_sift
 from foveate.papers.fidalgo.sparse import Coder, learn_atoms
 from foveate.photos.photo import Photo
-from foveate.photos.pool import Run
+from foveate.photos.pool import Pool
 from foveate.steps.encoder import Attend, Encoder
 from foveate.steps.sampling import sample_descriptors
 from foveate.vision.attention import Attention
@@ -34,10 +34,12 @@ class Scspm(Encoder):
     """The paper's "size 7", read as VLFeat reads it: bins of 7 pixels, which span 34."""
     sparsity: float = 0.15
 
-    def fit_unsupervised(self, examples: Examples, attend: Attend, run: Run) -> Self:
-        sample = sample_descriptors(examples, lambda p: (self._describe(p, attend(p))[1], None), _SAMPLE, run)
+    def fit_unsupervised(self, examples: Examples, attend: Attend, pool: Pool, seed: int) -> Self:
+        sample = sample_descriptors(
+            examples, lambda p: (self._describe(p, attend(p))[1], None), _SAMPLE, pool, seed
+        )
         return self.having_learned(
-            atoms=learn_atoms(sample, self.words, self.sparsity, run.rng(), run.spread)
+            atoms=learn_atoms(sample, self.words, self.sparsity, np.random.default_rng(seed), pool.map)
         )
 
     def encode(self, photo: Photo, attention: Attention) -> Array:

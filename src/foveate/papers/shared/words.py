@@ -4,12 +4,14 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar, Self
 
+import numpy as np
+
 from foveate.arrays import Array
 from foveate.datasets.examples import Examples
 from foveate.papers.shared.local import WORKING_PIXELS, Keypoints, keypoints_of
 from foveate.papers.shared.vocabulary import SAMPLES_PER_WORD, Vocabulary, learn_words
 from foveate.photos.photo import Photo
-from foveate.photos.pool import Run
+from foveate.photos.pool import Pool
 from foveate.steps.encoder import Attend, Encoder
 from foveate.steps.sampling import sample_descriptors
 from foveate.vision.attention import Attention
@@ -26,10 +28,14 @@ class Words(Encoder):
     size: int = 10
     blur: float = 0.0
 
-    def fit_unsupervised(self, examples: Examples, attend: Attend, run: Run) -> Self:
+    def fit_unsupervised(self, examples: Examples, attend: Attend, pool: Pool, seed: int) -> Self:
         count = SAMPLES_PER_WORD * self.words
-        sample = sample_descriptors(examples, lambda p: (self._kept(p, attend(p))[1], None), count, run)
-        return self.having_learned(words=learn_words(sample, self.words, run.rng(), run.spread))
+        sample = sample_descriptors(
+            examples, lambda p: (self._kept(p, attend(p))[1], None), count, pool, seed
+        )
+        return self.having_learned(
+            words=learn_words(sample, self.words, np.random.default_rng(seed), pool.map)
+        )
 
     def words_in(self, photo: Photo, attention: Attention) -> tuple[Array, Array]:
         """The centre and the nearest word of each descriptor in the mask."""
