@@ -7,7 +7,7 @@ from sklearn.svm import SVC, LinearSVC
 
 from foveate.arrays import softmax
 from foveate.evaluation.metrics import Outcome, average_precision
-from foveate.heads.calibration import temperature, view_weights
+from foveate.heads.calibration import Calibration, view_weights
 from foveate.heads.linear import Discriminant
 from foveate.heads.out_of_distribution import OutOfDistribution
 from foveate.heads.svm import Svm
@@ -97,5 +97,6 @@ def test_confidence_matches_accuracy_despite_hopeless_photos():
     rng = np.random.default_rng(0)
     truth = rng.integers(10, size=6000)
     scores = rng.normal(size=(6000, 10)) + np.eye(10)[truth] * np.where(rng.random((6000, 1)) < 0.1, -3, 3)
-    found = softmax(temperature(scores[:3000], truth[:3000]) * scores[3000:])
+    folds = Folds(truth[:3000], np.arange(3000), np.random.default_rng(0))
+    found = Calibration().fit(scores[:3000], folds).probabilities(scores[3000:])
     assert found.max(axis=1).mean() == pytest.approx((found.argmax(axis=1) == truth[3000:]).mean(), abs=0.04)

@@ -15,6 +15,7 @@ from foveate.photos.capture import capture_of
 from foveate.photos.photo import Photo
 from foveate.photos.pool import Pool
 from foveate.repeats.alignment import SIDE
+from foveate.repeats.groups import connected, first_alike
 
 _SIDE, _FREQUENCIES, _HASHED, _HASH_SLACK = 96, 12, 16, 8
 _WAVES = np.cos(np.pi * np.outer(np.arange(_HASHED), np.arange(SIDE) + 0.5) / SIDE)
@@ -84,9 +85,8 @@ def likeness_of(copies: Sequence[Photo]) -> Likeness:
 def find_near_duplicates(photos: Sequence[Photo], pool: Pool) -> Array:
     """For each photo, the index of the first that it is a copy of, which may be its own."""
     sketches = np.stack(list(pool.map_photos(sketch_of, photos, "Comparing photos")))
-    _, distinct, numbers = np.unique([p.digest for p in photos], return_index=True, return_inverse=True)
-    first = distinct[numbers]
-    distinct.sort()
+    identical = first_alike(np.array([photo.digest for photo in photos]))
+    distinct = np.unique(identical)
     pairs = distinct[
         np.unique(np.concatenate(list(_candidates(sketches[distinct], np.random.default_rng(0)))), axis=0)
     ]
@@ -94,17 +94,7 @@ def find_near_duplicates(photos: Sequence[Photo], pool: Pool) -> Array:
     def compare(pair: Array) -> bool:
         return are_near_duplicates(photos[pair[0]].twin(), photos[pair[1]].twin())
 
-    def root(index: int) -> int:
-        while first[index] != index:
-            index = first[index] = first[first[index]]
-        return index
-
-    for pair in pairs[np.array(pool.map(compare, pairs), bool)]:
-        low, high = sorted(map(root, pair))
-        first[high] = low
-    while not np.array_equal(first, first[first]):
-        first = first[first]
-    return first
+    return connected(len(photos), pairs[np.array(pool.map(compare, pairs), bool)])[identical]
 
 
 def are_near_duplicates(one: Photo, other: Photo) -> bool:

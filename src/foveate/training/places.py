@@ -12,13 +12,14 @@ from foveate.encoders.deep import Vit
 from foveate.networks.vit import forward_photo
 from foveate.photos.photo import Photo
 from foveate.photos.pool import Pool
+from foveate.repeats.groups import first_alike
 
 _SAME_PLACE_COSINE = 0.65
 
 
 def find_places(examples: Examples, encoder: Vit, pool: Pool) -> Array:
     """A group for each photo, by the tokens that the network attends to least. Each class keeps two."""
-    from scipy.cluster.hierarchy import linkage
+    from scipy.cluster.hierarchy import fcluster, linkage
 
     def background(photo: Photo) -> Array:
         output = forward_photo(photo, encoder.backbone, encoder.precision, encoder.tokens)
@@ -34,10 +35,7 @@ def find_places(examples: Examples, encoder: Vit, pool: Pool) -> Array:
         if len(photos) < 3:
             continue
         distances = 1 - (backgrounds[photos] @ backgrounds[photos].T)[np.triu_indices(len(photos), 1)]
-        clusters = [[photo] for photo in photos]
-        for first, second, distance, _ in linkage(np.maximum(distances, 0), "average")[:-1]:
-            if distance > 1 - _SAME_PLACE_COSINE:
-                break
-            clusters.append(clusters[int(first)] + clusters[int(second)])
-            places[clusters[-1]] = min(clusters[-1])
+        tree = linkage(np.maximum(distances, 0), "average")
+        clusters = fcluster(tree, min(1 - _SAME_PLACE_COSINE, tree[-2, 2]), "distance")
+        places[photos] = photos[first_alike(clusters)]
     return places
