@@ -59,7 +59,7 @@ def test_recurring_finds_unrelated_things_and_not_their_common_backdrop(seed):
 def test_several_objects_are_kept_and_a_speck_is_not():
     scores = np.zeros((12, 12), np.float32)
     scores[1:4, 1:4] = scores[7:10, 8:11] = scores[10, 1] = 1
-    _, mask = outline(smoothed(scores), loose=False)
+    _, mask = outline(smoothed(scores), 0.45, 0.05, 0.4)
     assert mask[10, 10] and mask[34, 38] and not mask[42, 6] and not mask[22, 22]
 
 

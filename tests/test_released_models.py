@@ -13,6 +13,8 @@ import pytest
 
 import foveate
 from foveate.filters import FILTERS
+from foveate.models.migrations import migrate_from_1
+from foveate.models.model_file import _read
 from foveate.training.methods import METHODS
 
 MODELS = Path(__file__).parent / "models"
@@ -58,3 +60,15 @@ def test_a_model_of_the_first_release_gives_its_answers(path):
     expected = json.loads(path.with_name("answers.json").read_text())[path.stem]
     found = foveate.load(path).predict_proba([MODELS / name for name in expected])
     np.testing.assert_allclose(found, list(expected.values()), atol=0.05)
+
+
+@pytest.mark.parametrize("name", ["auto-colour", "auto-small-objects", "bovw", "scspm", "arlsvm"])
+def test_a_migrated_file_names_every_setting_and_is_saved_whole(name, tmp_path):
+    content, tensors = _read(PINNED / f"{name}.foveate")
+    migrate_from_1(content, tensors)
+    model = foveate.load(PINNED / f"{name}.foveate")
+    for entry, view, head in zip(content["views"], model.model_.views, model.model_.heads, strict=True):
+        for part, step in {"filter": view.filter, "encoder": view.encoder, "head": head}.items():
+            assert entry[part]["settings"].keys() == step.settings().keys()
+    model.save(tmp_path / "again")
+    assert mismatch(foveate.load(tmp_path / "again"), name) <= 1

@@ -15,8 +15,6 @@ from foveate.steps.encoder import Encoder
 from foveate.vision.attention import Attention
 from foveate.vision.resampling import resize_nearest
 
-# A few scattered specks would otherwise be enlarged without limit.
-_SPARSEST_MASK = 1 / 16
 _USED_PIXELS = 4_000_000
 _GREY = np.uint8(128)
 
@@ -42,6 +40,8 @@ class Vit(_Network):
 
     tokens: int = 0
     """By default, the number that the backbone usually sees."""
+    sparsest: float = 1 / 16
+    """The least share of its box that a mask is taken to fill, or specks would be enlarged without limit."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "tokens", self.tokens or self.backbone.native_tokens)
@@ -65,7 +65,7 @@ class Vit(_Network):
         """Which patches of a grid over the box are mostly in the mask."""
         mask = attention.mask_grid[attention.extent].astype(np.float32)
         left, top, right, bottom = attention.box
-        share = max(mask.mean(), _SPARSEST_MASK) if self.backbone.architecture.flexible else 1
+        share = max(mask.mean(), self.sparsest) if self.backbone.architecture.flexible else 1
         grid = patch_grid(self.backbone, (right - left, bottom - top), self.tokens / share)
         cover = np.asarray(Image.fromarray(mask).resize(grid, Image.Resampling.BOX))
         return cover >= min(0.5, cover.max())

@@ -16,11 +16,8 @@ from foveate.vision.colour import dense_colour
 from foveate.vision.mixture import Mixture, fisher_vector, fit_mixture
 from foveate.vision.sift import dense_sift
 
-_LEAST_WEIGHT = 0.02
 _SAMPLES_PER_GAUSSIAN = 500
 _DIMENSIONS = 64
-_COLOUR_PIXELS, _COLOUR_CELL = 25_000, 3
-_SIFT_PIXELS, _SIFT_STEP, _SIFT_SIZE = 120_000, 4, 4
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,6 +28,11 @@ class Fisher(Encoder):
     caches_features = False
     cues: ClassVar[tuple[str, ...]] = ("sift", "colour")
     gaussians: int = 64
+    least_weight: float = 0.02
+    sift_pixels: int = 120_000
+    sift_bin: int = 4
+    colour_pixels: int = 25_000
+    colour_cell: int = 3
 
     def fit_unsupervised(self, examples: Examples, attend: Attend, pool: Pool, seed: int) -> Self:
         def mixture_of(cue: str) -> Mixture:
@@ -55,16 +57,20 @@ class Fisher(Encoder):
     def used(self, photo: Photo, attention: Attention) -> Attention:
         if attention.fell_back:
             return attention
-        counts = attention.weight_grid >= _LEAST_WEIGHT
+        counts = attention.weight_grid >= self.least_weight
         return Attention(photo.size, attention.weight_grid * counts, counts)
 
     def _describe(self, cue: str, photo: Photo, attention: Attention) -> tuple[Array, Array]:
         """Descriptors and their weights."""
         used = self.used(photo, attention)
         left, top, right, bottom = used.box
-        size = fitted_to((right - left, bottom - top), _SIFT_PIXELS if cue == "sift" else _COLOUR_PIXELS)
+        size = fitted_to(
+            (right - left, bottom - top), self.sift_pixels if cue == "sift" else self.colour_pixels
+        )
         pixels = photo.read(size, used.box)
-        centres, descriptors = _root_sift(pixels) if cue == "sift" else dense_colour(pixels, _COLOUR_CELL)
+        centres, descriptors = (
+            _root_sift(pixels, self.sift_bin) if cue == "sift" else dense_colour(pixels, self.colour_cell)
+        )
         weights, kept = used.cropped().at(centres, size)
         return descriptors[kept], weights[kept]
 
@@ -79,7 +85,7 @@ class Colour(Fisher):
     gaussians: int = 32
 
 
-def _root_sift(pixels: Array) -> tuple[Array, Array]:
-    centres, descriptors = dense_sift(pixels, _SIFT_STEP, _SIFT_SIZE)
+def _root_sift(pixels: Array, size: int) -> tuple[Array, Array]:
+    centres, descriptors = dense_sift(pixels, size, size)
     descriptors /= np.maximum(descriptors.sum(axis=1, keepdims=True), 1e-12)
     return centres, np.sqrt(descriptors, out=descriptors)

@@ -7,6 +7,7 @@ become the next seeds. Filters differ only in their first seeds.
 
 from abc import abstractmethod
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
@@ -29,8 +30,6 @@ _SAMPLE_PHOTOS = 400
 _SAMPLE_TOKENS = 12_000
 _ROUNDS = 2
 _ROUND_LEVEL = 0.35
-# On the discriminant's scale, tokens at large score 0 and figure tokens 1.
-_FAINTEST_FIGURE = 0.15
 _FIXTURE_COSINE = 0.8
 _FIXTURE_SHARE = 0.1
 
@@ -61,6 +60,13 @@ class FigureGround(Filter):
     backbone: Backbone = field(default_factory=find_backbone)
     precision: str = "int8"
     first_look: int = FIRST_LOOK_TOKENS
+    faintest: float = 0.15
+    """The least score of a figure, where tokens at large score 0 and figure tokens 1."""
+    tight: Sequence[float] = (0.45, 0.05)
+    loose: Sequence[float] = (0.3, 0.1)
+    """An outline's level and margin. A loose one takes in tails and legs, but in clutter the background too."""
+    rivals: float = 0.4
+    """Other regions are kept if they have this share of the strongest's mass."""
 
     @abstractmethod
     def seeds(self, sample: Sample, rng: np.random.Generator) -> Seeds: ...
@@ -99,9 +105,10 @@ class FigureGround(Filter):
         output = self._forward(photo)
         scores = (_unit_tokens(output) - self.learned["mean"]) @ self.learned["direction"]
         scores = smoothed(scores.reshape(output.attention.shape))
-        if scores.max() < _FAINTEST_FIGURE:
+        if scores.max() < self.faintest:
             return Attention(photo.size, np.zeros((1, 1)))
-        return Attention(photo.size, *outline(scores, loose=self.learned["large"][0]))
+        level, margin = self.loose if self.learned["large"][0] else self.tight
+        return Attention(photo.size, *outline(scores, level, margin, self.rivals))
 
     def _forward(self, photo: Photo) -> VitOutput:
         return forward_photo(photo, self.backbone, self.precision, self.first_look)

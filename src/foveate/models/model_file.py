@@ -19,6 +19,7 @@ from foveate.filters import FILTERS
 from foveate.heads import HEADS
 from foveate.heads.calibration import Calibration
 from foveate.heads.out_of_distribution import OutOfDistribution
+from foveate.models.migrations import migrate_from_1
 from foveate.models.model import Model, Summary
 from foveate.outputs import MODEL, claim
 from foveate.runtime.files import replacing
@@ -74,7 +75,7 @@ def load_model(path: Path) -> Model:
 
     try:
         if content["version"] == 1:
-            _migrate_from_1(content, tensors)
+            migrate_from_1(content, tensors)
         entries = list(enumerate(content["views"]))
         return Model(
             classes=np.array(content["classes"]),
@@ -98,17 +99,6 @@ def load_model(path: Path) -> Model:
         )
     except (KeyError, TypeError) as error:
         raise InputError(f"{path} has settings that are unknown here ({error}); upgrade foveate") from error
-
-
-def _migrate_from_1(content: dict[str, Any], tensors: dict[str, Array]) -> None:
-    """Version 1 kept one temperature in the views' weights, and no perceptual hashes."""
-    classes = len(content["classes"])
-    content["calibration"] = {"name": Calibration.name, "settings": {}}
-    tensors |= {"calibration/sharpness": np.ones(classes), "calibration/log_prior": np.zeros(classes)}
-    tensors |= {
-        "seen": tensors.get("seen", np.empty(0, np.uint64)),
-        "perceptual_hashes": np.empty((0, 4), np.uint64),
-    }
 
 
 def checksum_of(path: Path) -> str:

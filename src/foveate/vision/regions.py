@@ -9,9 +9,6 @@ from foveate.arrays import Array
 EIGHT_NEIGHBOURS = np.ones((3, 3), bool)
 
 _UPSAMPLING = 4
-_RIVALS = 0.4
-# The level as a share of the peak, and the margin as a share of the object's size.
-_TIGHT, _LOOSE = (0.45, 0.05), (0.3, 0.1)
 
 
 def smoothed(scores: Array) -> Array:
@@ -27,14 +24,13 @@ def strongest_regions(scores: Array, level: float, rivals: float = 1.0) -> Array
     return ((mass > 0) & (mass >= rivals * mass.max()))[labels]
 
 
-def outline(scores: Array, *, loose: bool) -> tuple[Array, Array]:
+def outline(scores: Array, level: float, margin: float, rivals: float) -> tuple[Array, Array]:
     """Weights and mask of the objects in a smoothed map with a positive peak, on a finer grid.
 
-    A loose outline takes in tails and legs. In clutter, it would let the background back in.
+    `level` is a share of the peak, and `margin` one of the object's size.
     """
-    level, margin = _LOOSE if loose else _TIGHT
     size = scores.shape[1] * _UPSAMPLING, scores.shape[0] * _UPSAMPLING
     fine = np.asarray(Image.fromarray(scores).resize(size, Image.Resampling.BICUBIC))
-    core = strongest_regions(fine, level, _RIVALS)
+    core = strongest_regions(fine, level, rivals)
     mask = core if core.all() else scipy.ndimage.distance_transform_edt(~core) <= margin * np.sqrt(core.sum())
     return np.clip(fine / fine.max(), 0.1, 1) * mask, mask

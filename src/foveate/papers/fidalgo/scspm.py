@@ -17,7 +17,6 @@ from foveate.steps.sampling import sample_descriptors
 from foveate.vision.attention import Attention
 from foveate.vision.sift import to_grey
 
-_LONGEST_SIDE = 300
 _SAMPLE = 200_000
 _FINEST_LEVEL = 4
 
@@ -33,6 +32,7 @@ class Scspm(Encoder):
     patch: int = 34
     """The paper's "size 7", read as VLFeat reads it: bins of 7 pixels, which span 34."""
     sparsity: float = 0.15
+    longest_side: int = 300
 
     def fit_unsupervised(self, examples: Examples, attend: Attend, pool: Pool, seed: int) -> Self:
         sample = sample_descriptors(
@@ -52,7 +52,7 @@ class Scspm(Encoder):
 
     def _describe(self, photo: Photo, attention: Attention) -> tuple[Array, Array]:
         """The descriptors in the mask, and their x and y as shares of the photo."""
-        scale = min(1.0, _LONGEST_SIDE / max(photo.size))
+        scale = min(1.0, self.longest_side / max(photo.size))
         size = max(1, round(photo.size[0] * scale)), max(1, round(photo.size[1] * scale))
         centres, descriptors = patch_sift(to_grey(photo.read(size)), self.step, self.patch)
         kept = attention.keeps(centres, size)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import ClassVar, Self
+from typing import Self
 
 import numpy as np
 
@@ -21,7 +21,7 @@ from foveate.vision.attention import Attention
 class Words(Encoder):
     """Learns a vocabulary of dense SIFT descriptors."""
 
-    pixels: ClassVar[int] = WORKING_PIXELS
+    pixels: int = WORKING_PIXELS
     """A larger photo is shrunk to this."""
     words: int = 2048
     step: int = 7

@@ -21,9 +21,6 @@ from foveate.papers.zhou.terms import (
 from foveate.papers.zhou.training import train_one
 from foveate.steps.head import Head
 
-# The intra-class distances are small, so they are scaled up until a photo's sum has about this weight.
-_PRIOR_SCALE = 10.0
-
 
 @dataclass(frozen=True, kw_only=True)
 class LatentSvm(Head):
@@ -37,6 +34,8 @@ class LatentSvm(Head):
     pairwise: bool = True
     prior: str = "contrast"
     """The intra-class term: "none", the distance to the class's "mean", or its "contrast" with the rest's."""
+    prior_scale: float = 10.0
+    """The distances are small, so they are scaled up until a photo's sum has about this weight."""
     pyramid: bool = True
     """Add a spatial pyramid that needs no labels, and a bias for each place and label."""
     rounds: int = 3
@@ -125,4 +124,4 @@ class LatentSvm(Head):
             yield distances
 
     def _centred(self, distances: Array, centres: Array, bags: RegionBags) -> Array:
-        return (distances - centres[bags.places]) * (bags.places >= 0) * (_PRIOR_SCALE / self.grid**2)
+        return (distances - centres[bags.places]) * (bags.places >= 0) * (self.prior_scale / self.grid**2)

@@ -1,8 +1,8 @@
 """A bag of words for each region of a photo; Zhou et al., section 2.1."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import ClassVar
 
 import numpy as np
 
@@ -15,9 +15,6 @@ from foveate.photos.photo import Photo
 from foveate.vision.attention import Attention
 from foveate.vision.resampling import pixels_at, resize_nearest
 
-# EDISON's own defaults, which suit small photos.
-_SPATIAL_BANDWIDTH, _RANGE_BANDWIDTH = 7.0, 6.5
-
 
 @dataclass(frozen=True, kw_only=True)
 class Regions(Words):
@@ -25,13 +22,15 @@ class Regions(Words):
 
     name = "regions"
     caches_features = False
-    pixels: ClassVar[int] = 120_000
+    pixels: int = 120_000
     words: int = 800
     step: int = 6
     size: int = 8
     blur: float = 1 / 6
     regions: str = "grid"
     grid: int = 4
+    bandwidths: Sequence[float] = (7.0, 6.5)
+    """Spatial and range. These are EDISON's own defaults, which suit small photos."""
 
     def encode(self, photo: Photo, attention: Attention) -> Array:
         region_map, count = self._region_map(photo), most_regions(self.regions, self.grid)
@@ -66,4 +65,4 @@ class Regions(Words):
         if self.regions == "grid":
             return resize_nearest(np.arange(self.grid**2).reshape(self.grid, -1), size)
         least = math.ceil(math.prod(size) / most_regions(self.regions, self.grid))
-        return segments_of(photo, _SPATIAL_BANDWIDTH, _RANGE_BANDWIDTH, least, self.pixels)
+        return segments_of(photo, self.bandwidths[0], self.bandwidths[1], least, self.pixels)
