@@ -15,6 +15,7 @@ from typing import Self
 import numpy as np
 
 from foveate.arrays import Array
+from foveate.runtime.eviction import Evictor
 from foveate.runtime.files import prepare_folder, replacing
 
 Work = tuple[Array, ...]
@@ -25,6 +26,7 @@ _MEMORY_BYTES = 512 * 2**20
 _OVERFLOW_BYTES = 4 * 2**30
 # An entry needs room for this many of its size, so that bulky work cannot crowd out small work.
 _ROOM = 100
+_HEADER_BYTES = 300
 
 
 def read_arrays(path: Path) -> dict[str, Array] | None:
@@ -47,8 +49,8 @@ def write_arrays(path: Path, arrays: dict[str, Array]) -> None:
 class Cache:
     """Arrays by key. The first entries stay in memory and the rest go to disk.
 
-    Nothing is evicted: runs pass over their photos again and again, where keeping the newest
-    entries would miss every time. A damaged or unwritable entry is only a miss.
+    Given a folder, it keeps every entry there too, within a size limit. A damaged or unwritable entry is
+    only a miss.
     """
 
     def __init__(
@@ -56,7 +58,7 @@ class Cache:
     ) -> None:
         if folder is not None:
             prepare_folder(folder := Path(folder).absolute())
-        self._folder, self._lasting = folder, folder is not None
+        self._folder, self._evictor = folder, Evictor(folder) if folder else None
         self._memory: dict[str, Work] = {}
         self._memory_left, self._overflow_left = memory_bytes, _OVERFLOW_BYTES
         self._lock = threading.Lock()
@@ -69,7 +71,9 @@ class Cache:
     def get(self, key: str) -> Work | None:
         if key in self._memory or self._folder is None:
             return self._memory.get(key)
-        arrays = read_arrays(self._path(key))
+        arrays = read_arrays(path := self._path(key))
+        if arrays and self._evictor:
+            self._evictor.touch(path)
         return tuple(arrays.values()) if arrays else None
 
     def remember(self, key: str, compute: Callable[[], Work], *, keep: bool = True) -> Work:
@@ -87,9 +91,12 @@ class Cache:
             if fits:
                 self._memory[key] = work
                 self._memory_left -= size
-            if not self._lasting and (fits or not self._overflows(size)):
+            if not self._evictor and (fits or not self._overflows(size)):
                 return
-        write_arrays(self._path(key), {str(index): array for index, array in enumerate(work)})
+        if not self._evictor or self._evictor.admits(size + _HEADER_BYTES * len(work)):
+            write_arrays(path := self._path(key), {str(index): array for index, array in enumerate(work)})
+            if self._evictor:
+                self._evictor.touch(path)  # the file system's own clock is coarser than the run's
 
     def _overflows(self, size: int) -> bool:
         """Make room in a temporary folder, which goes when the cache does."""
