@@ -1,6 +1,7 @@
 """Helpers for tests that run the real command."""
 
 import json
+import signal
 import sys
 import time
 
@@ -9,6 +10,11 @@ QUICK = ("--method", "deep", "--filter", "none", "--set", "tokens=36")
 
 def command(*words):
     return [sys.executable, "-m", "foveate", *map(str, words)]
+
+
+def heed_ctrl_c():
+    """For a child process: tests that run as a background job would pass on an ignored SIGINT."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 def json_lines(text):

@@ -96,7 +96,7 @@ def test_protected_text_is_never_a_formula_and_comes_back_whole(text):
 
 
 @pytest.mark.parametrize(
-    ("group_by", "expected"), [(None, [0, 1, 2, 0]), ("folder", [0, 1, 1, 0]), ("time", [0, 0, 2, 0])]
+    ("group_by", "expected"), [(None, [0, 0, 2, 0]), ("folder", [0, 0, 0, 0]), ("time", [0, 0, 2, 0])]
 )
 def test_copies_folders_and_bursts_form_groups(tmp_path, group_by, expected):
     times = {"a/1.jpg": "10:00:00", "a/sub/2.jpg": "10:00:20", "a/sub/3.jpg": "15:00:00"}

@@ -166,8 +166,8 @@ def test_verbose_says_places_only_where_they_were_held_out(cli, shapes, tmp_path
             ("--method", "bovw", "--set", "words=16"),
         )
     )
-    assert "<- chosen" in network and "places" in network
-    assert "<- chosen" in classic and "places" not in classic
+    assert "<- chosen" in network and "photos and places" in network
+    assert "<- chosen" in classic and "photos and places" not in classic
 
 
 def test_recipes_that_differ_have_different_names():

@@ -6,11 +6,10 @@ import shutil
 import signal
 import subprocess
 import unicodedata
-from functools import partial
 
 import numpy as np
 import pytest
-from commands import QUICK, command, json_lines
+from commands import QUICK, command, heed_ctrl_c, json_lines
 from pictures import KINDS, noise, shape_picture
 from PIL import Image
 
@@ -145,9 +144,9 @@ def test_a_full_disk_leaves_the_earlier_file_whole(cli, shapes, quick_model, tmp
 
 def test_ctrl_c_ends_without_a_traceback(quick_model, many_photos):
     words = command("predict", quick_model, many_photos, many_photos)
-    # Tests that run as a background job would pass on an ignored SIGINT.
-    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
-    with subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.PIPE, preexec_fn=heed) as process:
+    with subprocess.Popen(
+        words, stdout=subprocess.PIPE, stderr=subprocess.PIPE, preexec_fn=heed_ctrl_c
+    ) as process:
         process.stdout.readline()
         process.send_signal(signal.SIGINT)
         assert b"Traceback" not in process.communicate()[1]

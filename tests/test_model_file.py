@@ -14,7 +14,7 @@ from foveate.errors import InputError
         (lambda content: content[: len(content) // 2], "truncated or damaged"),
         (lambda content: content[:-9] + bytes([content[-9] ^ 1]) + content[-8:], "truncated or damaged"),
         (lambda content: content.replace(b"triangle", b"triangla"), "truncated or damaged"),
-        (lambda content: content.replace(b'version\\": 1', b'version\\": 9'), "newer release"),
+        (lambda content: content.replace(b'version\\": 2', b'version\\": 9'), "newer release"),
         (lambda _: b"", "not a foveate model"),
         (lambda _: pickle.dumps({"a": 1}), "not a foveate model"),
         (lambda _: safetensors.numpy.save({"a": np.zeros(3)}), "not a foveate model"),

@@ -71,7 +71,9 @@ def test_copies_are_grouped_and_reported_under_two_labels():
 @pytest.mark.filterwarnings("ignore:the same photo")
 def test_real_near_duplicates_are_found(real_data):
     entries = [entry for name in ("birds", "flowers17") for entry in read_dataset(real_data / name).train]
-    groups = dict(zip((entry.path for entry in entries), load_examples(entries, Pool()).groups, strict=True))
+    groups = dict(
+        zip((entry.path for entry in entries), load_examples(entries, Pool()).duplicates, strict=True)
+    )
     with (real_data / "annotations" / "near_duplicates.csv").open() as file:
         found = [
             groups[str(real_data / row["a"])] == groups[str(real_data / row["b"])]

@@ -8,7 +8,7 @@ import pytest
 from commands import QUICK
 from hypothesis import given
 from hypothesis import strategies as st
-from pictures import noise, smooth_picture
+from pictures import KINDS, noise, shape_picture, smooth_picture
 from PIL import ExifTags, Image, ImageDraw, ImageEnhance, ImageOps
 
 import foveate
@@ -69,6 +69,11 @@ def test_a_fixed_camera_links_nothing_but_a_still_subject():
     pictures.append(ImageEnhance.Brightness(pictures[0]).enhance(0.6))
     groups = groups_of(pictures, np.arange(25) % 2)
     assert groups[24] == groups[0] and len(set(groups)) >= 18
+
+
+def test_the_same_kind_of_thing_on_other_backgrounds_is_no_repeat():
+    rng, labels = np.random.default_rng(0), KINDS * 8
+    assert len(set(groups_of([shape_picture(kind, rng) for kind in labels], labels))) >= 22
 
 
 def test_parts_that_a_jig_holds_alike_can_still_be_validated():

@@ -1,5 +1,6 @@
 """The report, in real Chromium."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -116,13 +117,12 @@ def test_a_hundred_classes_and_ten_thousand_photos_stay_small(opened, fitted, tm
         pool,
         find_repeats=False,
     )
-    trial = Trial(
-        fitted.model_, examples, Outcome(classes, rng.dirichlet([0.005] * 100, 10_000), examples.labels)
-    )
+    scores = rng.dirichlet([0.005] * 100, 10_000)
+    trial = Trial(fitted.model_, examples, Outcome(classes, scores, examples.labels, scores.argmax(axis=1)))
     write_report(Findings(Path(), examples, [trial]), tmp_path / "report.html", "foveate", pool)
     assert (tmp_path / "report.html").stat().st_size < 15e6
     page = opened(tmp_path / "report.html", 375)
-    assert "expect 0% to 2%" in page.inner_text("body")  # a narrow interval is rounded outward
+    assert re.search(r"interval 0\.\d% to 1\.\d%", page.inner_text("body"))
     page.locator("#matrix button").last.click()
     assert "noise.png" in page.inner_text("#cell")
 

@@ -11,7 +11,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 import safetensors.numpy
-from commands import QUICK, command
+from commands import QUICK, command, heed_ctrl_c
 
 from foveate.networks.backbones import find_backbone
 
@@ -111,7 +111,9 @@ def test_ctrl_c_stops_a_download(shapes, tmp_path, hub):
     hub.content, hub.cut = CONTENT, 1000
     hub.hang_up.clear()
     words, env = command("train", shapes, "-o", tmp_path / "model", *QUICK), hub.env | empty_caches(tmp_path)
-    with subprocess.Popen(words, env=os.environ | env, text=True, stderr=subprocess.PIPE) as process:
+    with subprocess.Popen(
+        words, env=os.environ | env, text=True, stderr=-1, preexec_fn=heed_ctrl_c
+    ) as process:
         assert hub.asked.wait(120)
         process.send_signal(signal.SIGINT)
         assert "Traceback" not in process.communicate()[1] and process.returncode == 130

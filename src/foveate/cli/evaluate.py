@@ -47,7 +47,7 @@ def evaluate_model(
         warn(f"classes that the model does not know count as wrong: {', '.join(sorted(unknown))}")
     if seen := sum(pool.map_photos(model.has_seen, tested.photos, "Looking for training photos")):
         warn(
-            f"the model learned from {seen} of these {len(tested)} photos, or from copies of them, "
+            f"the model learned from {seen} of these {len(tested)} photos, or from ones that look the same, "
             "so its score is too high"
         )
     trials = [score_model(model, tested, pool)]

@@ -30,6 +30,8 @@ def run_train(
     verbose: bool,
 ) -> Findings:
     check_labels(np.array([entry.label for entry in dataset.train]))
+    for view in make_plan(options).default.views:  # missing weights are known before any photo is read
+        view.prepare()
     examples = load(dataset.train, find_repeats=not options.paper)
     for line in (*dataset.notes, list_classes(examples.labels)):
         say(line)

@@ -64,7 +64,7 @@ class FigureGround(Filter):
     """The least score of a figure, where tokens at large score 0 and figure tokens 1."""
     tight: Sequence[float] = (0.45, 0.05)
     loose: Sequence[float] = (0.3, 0.1)
-    """An outline's level and margin. A loose one takes in tails and legs, but in clutter the background too."""
+    """An outline's level and margin. A loose one takes in tails and legs, but also clutter."""
     rivals: float = 0.4
     """Other regions are kept if they have this share of the strongest's mass."""
 

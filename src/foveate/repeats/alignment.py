@@ -18,6 +18,7 @@ _COARSE_BAND, _FINE_BAND = (1.6, 5, 8), (0.6, 2, 4)
 # Detail of less than this many grey levels is not amplified.
 _FAINT = 0.5
 _STEPS, _OVERSHOOT = 4, 1.3
+_RIM = 0.6
 _PAIRS_AT_ONCE = 64
 
 
@@ -81,7 +82,12 @@ class Aligner:
             for _ in range(_STEPS):
                 error = _interpolated(band, pairs[:, 1], warps @ points) - template
                 warps = warps - _OVERSHOOT * warps[..., :2] @ (solver @ error[..., None]).reshape(-1, 2, 3)
-        return (_standard(template) * _standard(_interpolated(band, pairs[:, 1], warps @ points))).sum(axis=1)
+        landed = warps @ points
+        found = _interpolated(band, pairs[:, 1], landed)
+        # The same kind of thing on another background matches in the middle, and is contradicted at the rim.
+        rim = (np.hypot(*points[:2]) > _RIM) & (np.abs(landed[:, :2]).max(axis=1) < 1)
+        contradiction = ((found - template) ** 2 * rim).sum(axis=1) / np.maximum(rim.sum(axis=1), 1)
+        return np.minimum((_standard(template) * _standard(found)).sum(axis=1), 1 - contradiction)
 
 
 def _band(brightness: Array, inner: float, outer: float, around: float) -> Array:

@@ -8,7 +8,7 @@ from foveate.arrays import Array
 from foveate.photos.capture import Capture
 from foveate.repeats.groups import members_of
 
-_GAP_SECONDS = 60
+_GAP_SECONDS, _LONG_BURST = 60, 10
 # A chain that lasts longer than this, and holds more than this share of a class, is a sitting.
 _SITTING_SECONDS, _SITTING_SHARE = 120, 1 / 3
 
@@ -38,6 +38,6 @@ def find_bursts(captures: Sequence[Capture], labels: Array, *, cut_sittings: boo
         ):
             central = np.minimum(np.arange(len(pauses)), np.arange(len(pauses))[::-1])
             chains += np.split(chain, [1 + np.lexsort([central, pauses])[-1]])
-        elif not (cut_sittings and len(classes) > 1 and 2 * len(chain) > len(times)):
+        elif not (cut_sittings and len(classes) > 1 and len(chain) > max(_LONG_BURST, len(times) / 2)):
             groups[chain] = chain.min()
     return groups

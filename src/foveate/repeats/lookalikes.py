@@ -26,6 +26,10 @@ _LEAST_COARSE, _LEAST_FINE = 0.72, 0.6
 # a whole class together, so they build groups only up to a size or a share of the class.
 _WEAK, _STRONG = 0.85, 0.4
 _WEAK_GROUP, _WEAK_SHARE = 12, 0.1
+# Mismatch is measured from a little above one, so that two all but perfect matches count as equal.
+_PERFECT = 1.03
+
+_Warps = dict[tuple[int, int], Array]
 
 
 def join_lookalikes(groups: Array, photos: Sequence[Photo], labels: Array, pool: Pool) -> Array:
@@ -74,7 +78,11 @@ def _links(aligner: Aligner, labels: Array, count: int) -> list[tuple[float, int
     def classmates(photo: int) -> Array:
         return np.flatnonzero((labels == labels[photo]) & (np.arange(len(labels)) != photo))
 
-    candidates = {}
+    def refined(starts: _Warps) -> tuple[Array, Array]:
+        pairs = np.array(list(starts), int).reshape(-1, 2)
+        return pairs, aligner.refine(pairs, np.array(list(starts.values())))
+
+    candidates: _Warps = {}
     for photo in range(count):
         mates = classmates(photo)
         mates = np.union1d(likeliest(photo, mates), mates[np.abs(mates - photo) <= _ADJACENT])
@@ -82,22 +90,25 @@ def _links(aligner: Aligner, labels: Array, count: int) -> list[tuple[float, int
         for best in np.argsort(-scores, kind="stable")[:_REFINED]:
             if scores[best] > _LEAST_COARSE and (mates[best], photo) not in candidates:
                 candidates[photo, mates[best]] = warps[best]
-    pairs = np.array(list(candidates), int).reshape(-1, 2)
-    matches = aligner.refine(pairs, np.array(list(candidates.values())))
+    pairs, matches = refined(candidates)
     pairs, matches = pairs[matches > _LEAST_FINE], matches[matches > _LEAST_FINE]
 
-    controls: dict[tuple[int, int], Array] = {}
+    rivals: _Warps = {}
+    usual: _Warps = {}
     for photo in np.unique(pairs):
-        others, mates = likeliest(photo, np.flatnonzero(labels != labels[photo])), classmates(photo)
+        others = likeliest(photo, np.flatnonzero(labels != labels[photo]))
         scores, warps = aligner.search(photo, others)
-        controls |= {(photo, others[best]): warps[best] for best in np.argsort(-scores, kind="stable")[:2]}
-        if len(mates := mates[:: 1 + len(mates) // _SEARCHED]) >= _REFINED:
-            scores, warps = aligner.search(photo, mates)
-            ordinary = np.argsort(scores, kind="stable")[len(mates) // 4]
-            controls[photo, mates[ordinary]] = warps[ordinary]
-    baseline, compared = np.zeros(len(labels)), np.array(list(controls), int).reshape(-1, 2)
-    np.maximum.at(baseline, compared[:, 0], aligner.refine(compared, np.array(list(controls.values()))))
-    ratios = (1 - matches) / (1.001 - baseline[pairs].max(axis=1))
-    return [
-        (ratio, *pair) for ratio, pair in zip(ratios.tolist(), pairs.tolist(), strict=True) if ratio < _WEAK
-    ]
+        rivals |= {(photo, others[best]): warps[best] for best in np.argsort(-scores, kind="stable")[:2]}
+        others = classmates(photo)
+        if len(others := others[:: 1 + len(others) // _SEARCHED]) > 1:
+            scores, warps = aligner.search(photo, others)
+            ordinary = np.argsort(scores, kind="stable")[(len(others) - 1) // 4]
+            usual[photo, others[ordinary]] = warps[ordinary]
+    baselines = np.zeros((2, len(labels)))
+    for baseline, controls in zip(baselines, (rivals, usual), strict=True):
+        compared, scores = refined(controls)
+        np.maximum.at(baseline, compared[:, 0], scores)
+    ratios = (_PERFECT - matches) / (_PERFECT - baselines[:, pairs].max(axis=(0, 2)))
+    # Where classmates match as a rule, as drawn figures do, a weak link is only luck.
+    kept = ratios < np.where(baselines[1, pairs].max(axis=1) > _LEAST_FINE, _STRONG, _WEAK)
+    return list(zip(ratios[kept].tolist(), *pairs[kept].T.tolist(), strict=True))

@@ -17,7 +17,7 @@ from foveate.photos.pool import Pool
 from foveate.repeats.alignment import SIDE
 from foveate.repeats.groups import connected, first_alike
 
-_SIDE, _FREQUENCIES, _HASHED, _HASH_SLACK = 96, 12, 16, 8
+_SIDE, _FREQUENCIES, _HASHED, _HASH_SLACK = 96, 12, 16, 10
 _WAVES = np.cos(np.pi * np.outer(np.arange(_HASHED), np.arange(SIDE) + 0.5) / SIDE)
 _LEAF, _TREES, _NEIGHBOURS = 1024, 4, 3
 _LEAST_COSINE = 0.93
