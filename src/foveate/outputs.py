@@ -34,6 +34,9 @@ TABLE = Kind("a table of answers", (".txt",), _ROWS, "name it .csv or .jsonl for
 CSV = Kind("a CSV list of answers", (".csv",), _ROWS)
 JSONL = Kind("a JSON Lines list of answers", (".jsonl", ".ndjson"), _ROWS)
 JOURNAL = Kind("a record for --resume", (".resume",), rb'\s*\{"model": ')
+# NumPy passes over this field of a zip archive, by which foveate knows the file from a user's own arrays.
+FEATURES_MARK = b"fv\x07\x00foveate"
+FEATURES = Kind("a file of features", (".npz",), rb"PK\x03\x04.{26}paths\.npy" + FEATURES_MARK)
 # A folder is claimed through the file that marks it.
 SORTED = Kind("the mark of a sorted folder", ("",), rb'\{"model": ')
 ATTENTION = Kind("an index of masks", (".jsonl",), rb'\{"path": "[^\n]*", "box": [^\n]*, "mask": "masks/')

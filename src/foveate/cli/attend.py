@@ -12,10 +12,8 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from foveate.arrays import at_most
 from foveate.cli.console import say
-from foveate.datasets.examples import load_examples
-from foveate.datasets.lists import Entry
+from foveate.datasets.examples import sample_of
 from foveate.errors import SettingError, warn
 from foveate.models.model_file import load_model
 from foveate.outputs import ATTENTION, claim
@@ -33,7 +31,6 @@ from foveate.vision.attention import Attention
 from foveate.vision.resampling import resize_nearest
 
 _KINDS = {"mask": ".png", "crop": ".jpg", "overlay": ".jpg"}
-_PHOTOS_TO_LEARN_FROM = 400
 
 
 def run_attend(
@@ -58,7 +55,8 @@ def run_attend(
         if learns or not cluster:
             chosen.prepare()
         if isinstance(chosen, Filter) and learns:
-            chosen = _fitted(chosen, photos, pool, cache, seed)
+            with serial_blas():
+                chosen = chosen.fit_unsupervised(sample_of(photos, pool, Cache(cache), seed), pool, seed)
         draw = partial(_draw, attend=chosen.attend, output=output.absolute())
         outcomes = photos.map(draw, pool, "Looking", cluster, cache=cache, writes_in=folders)
         with growing(index) as file, closing(outcomes):
@@ -77,16 +75,6 @@ def _named_filter(name: str | None, sigma: float | None) -> Filter:
     if sigma is not None and name not in (None, "signature"):
         raise SettingError(f"the filter {name} has no use for --sigma; use --filter signature")
     return make_filter(Options(filter=name or ("autoblur" if sigma is None else "signature"), sigma=sigma))
-
-
-def _fitted(chosen: Filter, photos: InputPhotos, pool: Pool, cache: Path | None, seed: int) -> Filter:
-    """Filters need no labels, so one that learns does so from the photos that it is to show."""
-    wanted = set(at_most(_PHOTOS_TO_LEARN_FROM, photos.count, np.random.default_rng(seed)).tolist())
-    entries = [Entry(path, "") for index, path in enumerate(photos) if index in wanted]
-    with serial_blas():
-        return chosen.fit_unsupervised(
-            load_examples(entries, pool, Cache.for_one_pass(cache), find_repeats=False), pool, seed
-        )
 
 
 def _draw(photo: Photo, attend: Callable[[Photo], Attention], output: Path) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from foveate.photos.pool import Pool
 from foveate.report.findings import Findings
 from foveate.report.wording import explain, list_classes, recipes_tried
 from foveate.training.background import check_background
-from foveate.training.methods import without_attention
+from foveate.training.methods import make_plan, without_attention
 from foveate.training.options import Options
 from foveate.training.train import check_labels, train
 

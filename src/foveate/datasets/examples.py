@@ -11,6 +11,7 @@ from foveate.datasets.labels import class_key
 from foveate.datasets.lists import Entry
 from foveate.errors import InputError, UnreadablePhotoError, warn
 from foveate.photos.capture import capture_of
+from foveate.photos.inputs import InputPhotos
 from foveate.photos.photo import Photo
 from foveate.photos.pool import Pool
 from foveate.photos.sources import describe
@@ -20,7 +21,7 @@ from foveate.repeats.lookalikes import join_lookalikes
 from foveate.repeats.near_duplicates import find_near_duplicates, likeness_of, miniature_of
 from foveate.runtime.cache import Cache
 
-_NAMED_CONFLICTS = 10
+_NAMED_CONFLICTS, _UNLABELLED_SAMPLE = 10, 400
 
 Loader = Callable[..., "Examples"]
 """`load_examples`, with its pool, cache and grouping already given."""
@@ -136,3 +137,17 @@ def _folders(entries: Sequence[Entry]) -> Array:
     if all(own):
         warn("grouping by folder does nothing: no class has subfolders")
     return np.array([str(index) if own[index] else f"={parent}" for index, parent in enumerate(parents)])
+
+
+def unlabelled(photos: Sequence[Photo]) -> Examples:
+    """Photos for a filter to learn from without labels."""
+    if not photos:
+        raise InputError("there are no photos to learn from")
+    return Examples(photos, np.zeros(len(photos), int), np.arange(len(photos)), np.arange(len(photos)))
+
+
+def sample_of(photos: InputPhotos, pool: Pool, cache: Cache | None, seed: int) -> Examples:
+    """Some readable photos of a command's input, for a filter to learn from."""
+    wanted = set(at_most(_UNLABELLED_SAMPLE, photos.count, np.random.default_rng(seed)).tolist())
+    entries = [Entry(path, "") for index, path in enumerate(photos) if index in wanted]
+    return load_examples(entries, pool, cache, find_repeats=False)

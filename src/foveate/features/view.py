@@ -11,6 +11,7 @@ from foveate.errors import FoveateError
 from foveate.photos.photo import Photo
 from foveate.photos.pool import Pool
 from foveate.photos.sources import describe
+from foveate.runtime.blas import serial_blas
 from foveate.steps.base import ViewStep
 from foveate.steps.encoder import Encoder
 from foveate.steps.filter import Filter
@@ -36,10 +37,12 @@ class View:
 
     def fit(self, examples: Examples, pool: Pool, seed: int) -> "View":
         self.prepare()
-        filter = _with_labels(self.filter.fit_unsupervised(examples, pool, seed), examples)
-        return View(
-            filter, _with_labels(self.encoder.fit_unsupervised(examples, filter.attend, pool, seed), examples)
-        )
+        with serial_blas():
+            filter = _with_labels(self.filter.fit_unsupervised(examples, pool, seed), examples)
+            encoder = _with_labels(
+                self.encoder.fit_unsupervised(examples, filter.attend, pool, seed), examples
+            )
+        return View(filter, encoder)
 
     def features(self, photo: Photo) -> Array:
         attention = self.filter.attend(photo)

@@ -68,8 +68,9 @@ class InputPhotos:
 
     def __init__(self, inputs: Sequence[str], skip: Sequence[Path] = ()) -> None:
         if not any(Path(name).exists() for name in inputs):
-            raise InputError(f"{inputs[0]} does not exist; give photos, or folders of them")
-        self._inputs, self._skip = inputs, skip
+            problem = f"{inputs[0]} does not exist" if inputs else "no input was named"
+            raise InputError(f"{problem}; give photos, or folders of them")
+        self.inputs, self._skip = inputs, skip
         self._strays: set[str] = set()
         self.count = count_readable_kinds(map(self._note_if_stray, self))
         if not self.count:
@@ -81,7 +82,7 @@ class InputPhotos:
             )
 
     def __iter__(self) -> Iterator[str]:
-        return find_photos(self._inputs, self._skip)
+        return find_photos(self.inputs, self._skip)
 
     def map(
         self,
@@ -133,7 +134,7 @@ class InputPhotos:
 
 def _stamp(path: str) -> str | None:
     try:
-        status = Path(path).stat()
+        status = os.stat(path)  # noqa: PTH116 (twice as quick)
     except OSError:
         return None
     return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"

@@ -114,6 +114,15 @@ def make_filter(options: Options) -> Filter:
     return _Maker(options).filter(options.filter)
 
 
+def make_view(options: Options) -> View:
+    """The filter and the backbone that the options name, for use without a head."""
+    if options.filter == "auto":
+        raise SettingError(
+            "auto chooses by labels, and there are none; name a filter, such as none or glance"
+        )
+    return _Maker(options).view(options.filter)
+
+
 def without_attention(options: Options) -> Options:
     """The same method on the whole photo, and with no latent labels."""
     return replace(options, filter="none", labels=1 if _method(options).head == "latent-svm" else None)

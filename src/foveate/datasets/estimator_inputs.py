@@ -1,16 +1,44 @@
 """The photos, labels and groups that a program passes to an estimator."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
 from PIL import Image
-from sklearn.utils.validation import column_or_1d
+from sklearn.utils.validation import check_random_state, column_or_1d
 
 from foveate.arrays import Array
 from foveate.errors import InputError
+from foveate.photos.photo import Photo
+from foveate.photos.pool import Pool
 from foveate.photos.sources import Source, snapshot
+from foveate.runtime.cache import Cache
+from foveate.runtime.parallel import Result
+
+BLANK = np.zeros((64, 64), np.uint8)
+"""A photo by which to measure how many features there are."""
+
+
+def photo_tags(tags: Any) -> Any:
+    """Tell scikit-learn that the input is photos."""
+    tags.input_tags.string = tags.input_tags.one_d_array = tags.input_tags.three_d_array = True
+    tags.input_tags.two_d_array = False  # a matrix is one grey photo, and never rows of features
+    tags.transformer_tags.preserves_dtype = []
+    return tags
+
+
+def seed_from(random_state: Any) -> int:
+    is_seed = isinstance(random_state, int | np.integer)
+    return int(random_state if is_seed else check_random_state(random_state).randint(2**31))
+
+
+def map_sources(
+    function: Callable[[Photo], Result], X: Any, n_jobs: int | None, folder: str | os.PathLike[str] | None
+) -> list[Result]:
+    """Apply a function to each photo of `X`, in one pass."""
+    cache = Cache.for_one_pass(folder)
+    return list(Pool(n_jobs).map_photos(function, (Photo(source, cache) for source in photos_in(X)), ""))
 
 
 def photos_in(X: Any) -> Iterable[Source]:
