@@ -7,12 +7,14 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from foveate.classifier import Classifier as Classifier
     from foveate.classifier import load as load
+    from foveate.embedder import Embedder as Embedder
     from foveate.errors import FoveateError as FoveateError
     from foveate.papers.fidalgo.autoblur import auto_blur as auto_blur
     from foveate.papers.fidalgo.signature import image_signature as image_signature
     from foveate.papers.shared.mean_shift import mean_shift as mean_shift
     from foveate.photos.images import read_image as read_image
     from foveate.photos.photo import Photo as Photo
+    from foveate.retrieval import search as search
     from foveate.vision.attention import Attention as Attention
     from foveate.vision.sift import dense_sift as dense_sift
 
@@ -26,6 +28,8 @@ os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 _HOMES = {
     "Attention": "vision.attention",
     "Classifier": "classifier",
+    "Embedder": "embedder",
+    "search": "retrieval",
     "FoveateError": "errors",
     "Photo": "photos.photo",
     "auto_blur": "papers.fidalgo.autoblur",

@@ -3,7 +3,7 @@
 import csv
 import io
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -50,7 +50,7 @@ class Rows:
     def header(self) -> str:
         if self._format == RowFormat.CSV:
             more = [f"{name}_{rank}" for rank in range(2, self._top + 1) for name in ("label", "confidence")]
-            return self._csv([*_FIELDS, *more])
+            return csv_line([*_FIELDS, *more], terminal=self._terminal)
         return f"{'label':{self._width}}  confidence  path\n" if self._format == RowFormat.TABLE else ""
 
     def line(self, outcome: Outcome[Verdict]) -> str:
@@ -60,7 +60,7 @@ class Rows:
             best = [(self._classes[i], p) for i, p in zip(answer.classes, answer.confidences, strict=True)]
         cells = [path, *best[0], answer.unfamiliar if answer else None, error]
         if self._format == RowFormat.CSV:
-            return self._csv(cells + [cell for pair in best[1:] for cell in pair])
+            return csv_line(chain(cells, *best[1:]), terminal=self._terminal)
         if self._format == RowFormat.JSONL:
             row = dict(zip(_FIELDS, cells, strict=True))
             if self._top > 1:
@@ -73,15 +73,16 @@ class Rows:
         text = f"{plain(str(label)):{self._width}}  {confidence:10.2f}  {path}"
         return plain(f"{text}  ({'; '.join(notes)})" if notes else text) + "\n"
 
-    def _csv(self, cells: list[Any]) -> str:
-        def written(cell: Any) -> Any:
-            if isinstance(cell, str):
-                return protect(plain(cell) if self._terminal else cell)
-            return str(cell).lower() if isinstance(cell, bool) else cell
 
-        text = io.StringIO()
-        csv.writer(text).writerow(map(written, cells))  # its default line end makes it quote both CR and LF
-        return text.getvalue().removesuffix("\r\n") + "\n"
+def csv_line(cells: Iterable[Any], *, terminal: bool) -> str:
+    def written(cell: Any) -> Any:
+        if isinstance(cell, str):
+            return protect(plain(cell) if terminal else cell)
+        return str(cell).lower() if isinstance(cell, bool) else cell
+
+    text = io.StringIO()
+    csv.writer(text).writerow(map(written, cells))  # its default line end makes it quote both CR and LF
+    return text.getvalue().removesuffix("\r\n") + "\n"
 
 
 def gist_of(line: str, format: RowFormat) -> str | None:

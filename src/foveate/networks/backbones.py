@@ -13,7 +13,7 @@ from foveate.networks.families import FAMILIES, Family, Names
 from foveate.networks.hub import LOCAL_COPIES, HubFile, sha256_of
 from foveate.networks.weights import HEAD_WIDTH, Weights
 
-DEFAULT_BACKBONE = "dinov2-small"
+DEFAULT_BACKBONE, TEXT_BACKBONE = "dinov2-small", "siglip2"
 WEIGHTS_FILE, TOKENIZER_FILE = "model.safetensors", "tokenizer.json"
 
 
