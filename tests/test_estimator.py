@@ -16,7 +16,7 @@ from sklearn.utils import InputTags, get_tags
 from sklearn.utils.estimator_checks import estimator_checks_generator
 
 import foveate
-from foveate.datasets.columns import groups_in, photos_in
+from foveate.datasets.estimator_inputs import groups_in, photos_in
 from foveate.errors import InputError
 
 pytestmark = pytest.mark.filterwarnings("ignore::foveate.errors.FoveateWarning")

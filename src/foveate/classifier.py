@@ -9,16 +9,25 @@ from typing import Any, Self, TypeVar
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin
-from sklearn.utils.validation import check_is_fitted, check_random_state
+from sklearn.utils.validation import check_is_fitted
 
 from foveate.arrays import Array
-from foveate.datasets.columns import groups_in, labels_in, photos_in
+from foveate.datasets.estimator_inputs import (
+    BLANK,
+    groups_in,
+    labels_in,
+    map_sources,
+    photo_tags,
+    photos_in,
+    seed_from,
+)
 from foveate.datasets.examples import gather
 from foveate.models.model import Model, Prediction
 from foveate.models.model_file import load_model, save_model
 from foveate.photos.photo import Photo
 from foveate.photos.pool import Pool
 from foveate.photos.sources import Source
+from foveate.report.card import card_as_html
 from foveate.runtime.blas import serial_blas
 from foveate.runtime.cache import Cache
 from foveate.training.background import check_background
@@ -76,14 +85,11 @@ class Classifier(ClassifierMixin, ClassNamePrefixFeaturesOutMixin, TransformerMi
         labels = labels_in(y, len(sources))
         groupings = [] if groups is None else [groups_in(groups, len(sources))]
         check_labels(labels)
-        seed = self.random_state
-        if not isinstance(seed, int | np.integer):
-            seed = check_random_state(seed).randint(2**31)
         pool, cache = Pool(self.n_jobs), Cache(self.cache)
         photos = [Photo(source, cache) for source in sources]
         examples = gather(photos, labels, pool, *groupings, find_repeats=not self.paper)
         check_background(examples, pool)
-        self.model_: Model = train(self, examples, pool, int(seed)).model
+        self.model_: Model = train(self, examples, pool, seed_from(self.random_state)).model
         (features,) = pool.map_photos(self.model_.features, photos[:1], "Describing photos")
         self._n_features_out = len(features)
         return self
@@ -124,11 +130,15 @@ class Classifier(ClassifierMixin, ClassNamePrefixFeaturesOutMixin, TransformerMi
         save_model(self._model, Path(path))
 
     def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.string = tags.input_tags.one_d_array = tags.input_tags.three_d_array = True
-        tags.input_tags.two_d_array = False  # a matrix is one grey photo, and never rows of features
-        tags.transformer_tags.preserves_dtype = []
-        return tags
+        return photo_tags(super().__sklearn_tags__())
+
+    def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
+        """How a notebook shows this: once fitted, as `foveate inspect` does."""
+        bundle: dict[str, str] = super()._repr_mimebundle_(**options)
+        return bundle | {"text/html": self._repr_html_()} if "text/html" in bundle else bundle
+
+    def _repr_html_(self) -> str:
+        return card_as_html(self.model_) if hasattr(self, "model_") else super()._repr_html_()
 
     @property
     def _model(self) -> Model:
@@ -138,7 +148,7 @@ class Classifier(ClassifierMixin, ClassNamePrefixFeaturesOutMixin, TransformerMi
     @cached_property
     def _n_features_out(self) -> int:
         """`fit` sets this. A model file does not record it, so a blank photo is measured."""
-        return self._features([np.zeros((64, 64), np.uint8)]).size
+        return self._features([BLANK]).size
 
     def _features(self, X: Iterable[Source]) -> Array:
         rows = self._each(self._model.features, X)
@@ -148,10 +158,8 @@ class Classifier(ClassifierMixin, ClassNamePrefixFeaturesOutMixin, TransformerMi
         return self._each(self._model.predict, X)
 
     def _each(self, function: Callable[[Photo], Result], X: Iterable[Source]) -> list[Result]:
-        pool, cache = Pool(self.n_jobs), Cache.for_one_pass(self.cache)
-        photos = (Photo(source, cache) for source in photos_in(X))
         self._model.prepare()
-        return list(pool.map_photos(function, photos, "Classifying"))
+        return map_sources(function, X, self.n_jobs, self.cache)
 
 
 def load(path: str | os.PathLike[str]) -> Classifier:

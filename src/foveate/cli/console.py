@@ -1,6 +1,7 @@
 """Talking to the terminal. Results go to standard output, and all else to standard error."""
 
 import errno
+import json
 import os
 import sys
 from collections.abc import Iterator
@@ -12,6 +13,10 @@ from foveate.report.text import plain
 def say(text: str) -> None:
     """Print one line of a result."""
     emit(plain(text) + "\n", sys.stdout)
+
+
+def say_json(content: object) -> None:
+    emit(json.dumps(content, indent=2) + "\n", sys.stdout)
 
 
 def emit(text: str, stream: TextIO) -> bool:

@@ -1,14 +1,12 @@
 """foveate evaluate"""
 
-import json
-import sys
 from itertools import combinations
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from foveate.cli.console import emit, note, say
+from foveate.cli.console import note, say, say_json
 from foveate.datasets.dataset import Dataset
 from foveate.datasets.examples import Examples, Loader
 from foveate.errors import SettingError, warn
@@ -113,7 +111,7 @@ def print_json(results: list[Scored]) -> None:
             {"of": names(second), "against": names(first), "accuracy": gain, "interval": interval}
         )
     summaries = [names(result) | summarise(result.trials) for result in results]
-    emit(json.dumps({"results": summaries, "differences": differences}, indent=2) + "\n", sys.stdout)
+    say_json({"results": summaries, "differences": differences})
 
 
 def print_tables(results: list[Scored]) -> None:

@@ -13,7 +13,7 @@ from typer import Argument, Option
 
 import foveate
 from foveate.cli import parameters as p
-from foveate.cli.console import note, progress
+from foveate.cli.console import note, progress, say, say_json
 from foveate.errors import FoveateError, FoveateWarning, SettingError
 
 if TYPE_CHECKING:
@@ -101,7 +101,7 @@ def train(
 
 @app.command()
 def predict(
-    model: Annotated[Path, Argument(metavar="MODEL", help="A file that train wrote.")],
+    model: p.Model,
     inputs: p.Inputs,
     format: Annotated[p.RowFormat | None, Option(help="By default, FILE's suffix or else table.")] = None,
     output: Annotated[
@@ -140,7 +140,7 @@ def evaluate(
     train_size: Annotated[
         float | None, Option(help="The share of each class to train on (default 0.75).")
     ] = None,
-    as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
+    as_json: p.Json = False,
     report: p.Report = None,
     group_by: p.Grouping = None,
     path_column: p.PathColumn = None,
@@ -196,6 +196,70 @@ def attend(
     if model and (filter or sigma is not None):
         raise SettingError("--model has its own filter; leave out --filter and --sigma")
     run_attend(inputs, output, filter, sigma, model, cluster, _pool(jobs), cache, seed)
+
+
+@app.command()
+def search(
+    photos: Annotated[str, Argument(metavar="PHOTOS", help="The folder to search.")],
+    words: Annotated[list[str] | None, Argument(metavar="[WORDS]", help="What to look for.")] = None,
+    like: Annotated[Path | None, Option(metavar="PHOTO", help="Look for photos like this one.")] = None,
+    top: Annotated[int, Option(min=1, metavar="K", help="Give the K best photos.")] = 10,
+    format: p.RowFormat = p.RowFormat.TABLE,
+    backbone: Annotated[
+        str | None, Option(help="siglip2 (default) or, with --like, any that train takes.")
+    ] = None,
+    jobs: p.Jobs = None,
+    cache: Annotated[
+        Path | None, Option(metavar="DIR", help="Keep features here, not in your cache folder.")
+    ] = None,
+) -> None:
+    """Find photos by words, or by example. The first search of a folder is the slow one."""
+    from foveate.cli.search import print_matches
+    from foveate.networks.backbones import TEXT_BACKBONE
+    from foveate.retrieval import search
+
+    if bool(words) == bool(like):
+        raise SettingError("give either WORDS or --like PHOTO")
+    text, backbone = " ".join(words) if words else None, backbone or TEXT_BACKBONE
+    print_matches(
+        search(
+            photos, text, like=like, top=top, backbone=backbone, n_jobs=jobs, cache=cache, progress=progress
+        ),
+        format,
+    )
+
+
+@app.command()
+def embed(
+    inputs: p.Inputs,
+    output: Annotated[Path, Option("--output", "-o", metavar="FILE.npz", help="The file to write.")],
+    backbone: p.Backbone = None,
+    filter: Annotated[str, Option(help="Any filter that train takes, but auto.")] = "none",
+    settings: p.Settings = None,
+    cluster: p.Cluster = None,
+    seed: p.Seed = 0,
+    jobs: p.Jobs = None,
+    cache: p.Cache = None,
+) -> None:
+    """Describe photos as vectors, with no labels."""
+    from foveate.cli.embed import run_embed
+    from foveate.cli.recipe import parse_recipes
+
+    (options,) = parse_recipes(["deep"], [filter], None, backbone, False, settings)
+    run_embed(inputs, output, options, cluster, _pool(jobs), cache, seed)
+
+
+@app.command()
+def inspect(model: p.Model, as_json: p.Json = False) -> None:
+    """Show a model's classes, recipe and weights, and what to expect of it."""
+    from foveate.models.model_file import load_model
+    from foveate.report.card import card_as_text, card_of
+
+    if as_json:
+        say_json(card_of(load_model(model)))
+    else:
+        for line in card_as_text(load_model(model)):
+            say(line)
 
 
 @app.command()

@@ -58,3 +58,5 @@ GroupColumn = Annotated[
 ClassLevel = Annotated[
     int | None, Option(min=1, metavar="N", help="How far below DATA the class folders are, if unclear.")
 ]
+Model = Annotated[Path, Argument(metavar="MODEL", help="A file that train wrote.")]
+Json = Annotated[bool, Option("--json", help="Print JSON.")]

@@ -1,11 +1,9 @@
 """foveate reproduce"""
 
-import json
 import re
-import sys
 from pathlib import Path
 
-from foveate.cli.console import emit, note, say
+from foveate.cli.console import note, say, say_json
 from foveate.cli.parameters import TableFormat
 from foveate.datasets.dataset import read_dataset
 from foveate.errors import SettingError
@@ -38,8 +36,7 @@ def run_reproduce(
     metric = "average_precision" if table.by_class else "balanced_accuracy"
     if format == TableFormat.JSON:
         results = [cell._asdict() for cell in cells]
-        content = {"table": name, "title": table.title, "metric": metric, "results": results}
-        emit(json.dumps(content, indent=2) + "\n", sys.stdout)
+        say_json({"table": name, "title": table.title, "metric": metric, "results": results})
         return
     rows = _rows(cells)
     caption = (

@@ -36,8 +36,8 @@ class Step:
 
     def prepare(self) -> None:
         """Fetch and open any network now, so that one thread does it and Ctrl-C can stop it."""
-        if self._network:
-            open_network(*self._network)
+        if self.network:
+            open_network(*self.network)
 
     def having_learned(self, **arrays: Array) -> Self:
         return replace(self, learned=arrays)
@@ -57,10 +57,11 @@ class Step:
     @property
     def key(self) -> str:
         """Names everything that affects this step's results on this machine."""
-        return f"{self._digest} {graph_key(*self._network)}" if self._network else self._digest
+        return f"{self._digest} {graph_key(*self.network)}" if self.network else self._digest
 
     @property
-    def _network(self) -> tuple[Backbone, str] | None:
+    def network(self) -> tuple[Backbone, str] | None:
+        """The backbone that this step runs, if any, and its precision."""
         backbone = getattr(self, "backbone", None)
         precision = getattr(self, "precision", PRECISIONS[0])
         return (backbone, precision) if isinstance(backbone, Backbone) else None
