@@ -32,6 +32,7 @@ UNUSUAL = {
     "celsius": (-5 + 15 * UNIT).astype("f4"),
     "signed": (-900 + 700 * UNIT).astype("i2"),
     "reflectance": (0.02 + 0.03 * UNIT).astype("f4"),
+    "radiance": (1e-6 * UNIT).astype("f4"),
     "32 bits": (3e9 + 1000 * UNIT).astype("u4"),
 }
 KINDS = ORDINARY | UNUSUAL
@@ -124,6 +125,9 @@ OVER_TIME = np.stack([PLANES, 0 * PLANES])
         (DEEP, {"bigtiff": True, "tile": (32, 32)}),
         (DEEP, BANDS),
         (RGB, BANDS),
+        (RGB, {"compression": "lerc"}),
+        (RGB, {"compression": "jpeg2000"}),
+        (RGB, {"compression": "webp", "compressionargs": {"lossless": True}}),
         (PLANES, {"photometric": "rgb", "planarconfig": "separate"}),
         (np.dstack([DEEP, OPAQUE]), {"photometric": "rgb", "extrasamples": [2]}),
         (np.dstack([DEEP, OPAQUE // 16]), {"photometric": "rgb", "extrasamples": [1]}),
@@ -137,6 +141,20 @@ OVER_TIME = np.stack([PLANES, 0 * PLANES])
 )
 def test_every_layout_gives_the_picture(values, options):
     assert worst(read_image(tiff(values, **options)), RGB) == 0
+
+
+@pytest.mark.parametrize("values", [RGB, DEEP])
+def test_a_preview_that_comes_first_is_passed_over(values):
+    with tifffile.TiffWriter(file := io.BytesIO()) as writer:
+        writer.write(RGB[::4, ::4], subfiletype=1, metadata=None)
+        writer.write(values, metadata=None)
+    assert worst(read_image(file.getvalue()), RGB) == 0
+
+
+def test_a_little_more_light_never_changes_the_picture_much():
+    ramp = np.tile(np.linspace(0, 1, 500), (3, 1))
+    means = [read_image((ramp * top).astype("u2")).mean() for top in np.geomspace(600, 65535, 400)]
+    assert np.abs(np.diff(means)).max() < 12 and min(means) > 55
 
 
 def test_deep_colour_in_other_formats():

@@ -12,8 +12,8 @@ from foveate.arrays import Array
 _WHITES = (1, 255, 1023, 4095, 16383, 65535)
 # Resampling and the removal of dark current leave values this share beyond black and white.
 _OVERSHOOT = 0.05
-# A picture that spans less of its bit depth than this is stretched.
-_NARROW = 0.25
+# Between these shares of its bit depth, a picture goes from fully stretched to not stretched at all.
+_NARROW, _WIDE = 0.25, 0.5
 # Values are strays if a gap of this share of the range parts them from the rest.
 _GAP = 0.5
 _PATCHES = 256**2
@@ -77,8 +77,12 @@ def _window(levels: Array, dtype: np.dtype[np.generic]) -> tuple[float, float]:
     if low >= -_OVERSHOOT * white and high <= (1 + _OVERSHOOT) * white:
         if widened := _widened_to(levels, white, dtype):
             return 0, widened
-        if low == high or high - low >= _NARROW * white:
+        span = (high - low) / white
+        if not 0 < span < _WIDE:
             return 0, white
+        shown = float(np.interp(span, (_NARROW, _WIDE), (1, _WIDE)))
+        kept = (span / shown - span) / (1 - span)  # of the unused range on each side
+        return low - kept * low, high + kept * (white - high)
     return (low, high) if low < high else (0, high)
 
 
@@ -88,7 +92,7 @@ def _widened_to(levels: Array, white: int, dtype: np.dtype[np.generic]) -> int |
         return None
     for full in (_WHITES[-1], white) if white > 255 else (white,):
         rounding = 1e-3 * full / 255 if dtype.kind == "f" else 0.5
-        if np.abs(levels - np.rint(levels * 255 / full) * full / 255).max() <= rounding:
+        if levels[-1] > rounding >= np.abs(levels - np.rint(levels * 255 / full) * full / 255).max():
             return full
     return None
 

@@ -1,12 +1,13 @@
 """Scientific TIFFs: deep or float samples, bands, and channels kept as pages."""
 
+import itertools
 import math
 from contextlib import suppress
 from typing import IO, Any
 
 import numpy as np
 import tifffile
-from PIL import ExifTags, Image
+from PIL import ExifTags, Image, TiffImagePlugin
 from tifffile import EXTRASAMPLE, PHOTOMETRIC
 
 from foveate.arrays import Array
@@ -15,17 +16,24 @@ from foveate.photos.depth import to_eight_bits
 from foveate.photos.sources import MAX_PIXELS, check_size
 
 _ALPHAS = (EXTRASAMPLE.ASSOCALPHA, EXTRASAMPLE.UNASSALPHA)
+_PILLOW_COMPRESSIONS = set(TiffImagePlugin.COMPRESSION_INFO) - {tifffile.COMPRESSION.WEBP}
+_MOST_PREVIEWS = 8
 
 
 def read_scientific(file: IO[bytes], reserve: Reserve) -> Image.Image | None:
     """The first frame in 8 bits, not yet upright. None for an ordinary TIFF, which Pillow reads."""
     file.seek(0)
     with tifffile.TiffFile(file, name="photo.tif", _multifile=False) as tiff:
-        page, pages = tiff.pages.first, _channel_pages(tiff)
+        whole = (
+            page for page in itertools.islice(tiff.pages, _MOST_PREVIEWS) if not page.aspage().is_reduced
+        )
+        page = next(whole, tiff.pages.first).aspage()
+        pages = [page] if page.index else _channel_pages(tiff)
         rgb, samples = page.photometric == PHOTOMETRIC.RGB, page.samplesperpixel
         if not rgb and page.photometric not in (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.MINISWHITE):
             return None
-        if page.dtype in (np.uint8, bool) and len(pages) * samples <= (4 if rgb else 1):
+        ordinary = page.dtype in (np.uint8, bool) and page.compression in _PILLOW_COMPRESSIONS
+        if ordinary and not page.index and len(pages) * samples <= (4 if rgb else 1):
             return None
         if page.dtype is None or page.dtype.kind == "c":
             raise ValueError("its samples are neither integers nor real numbers")
