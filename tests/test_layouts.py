@@ -46,6 +46,10 @@ def read(root, **choices):
         (["{}/day", "{}/night"], []),
         (["{}/2024-05-01", "{}/100CANON", "{}/Camera B"], []),
         (["site_1/{}", "site_2/{}"], []),
+        (["{}/front", "{}/side view", "{}/Jan", "{}/February 2024", "{}/CT01"], []),
+        (["Trainingsdaten/{}"], ["Testdaten/{}"]),
+        (["Entraînement/{}"], ["Validação/{}"]),
+        (["训练集/{}"], ["测试集/{}"]),
     ],
 )
 def test_splits_and_classes_are_found_by_shape(tmp_path, train, test):
@@ -57,6 +61,37 @@ def test_classes_may_sound_like_splits(tmp_path):
     for number, classes in enumerate([("valid", "invalid"), ("bullet train", "test tube", "bus", "car")]):
         fill(tmp_path / str(number), "{}", classes=classes)
         assert read(tmp_path / str(number)) == (expected("{}", classes=classes), [])
+
+
+@pytest.mark.parametrize("patterns", [["{}"], ["{}/cam1", "{}/cam2"]])
+@pytest.mark.parametrize(
+    "classes", [("train station", "test tube"), ("train", "test_tube", "car"), ("day", "night")]
+)
+def test_the_first_level_stays_the_class(tmp_path, classes, patterns):
+    fill(tmp_path, *patterns, classes=classes)
+    assert read(tmp_path) == (expected(*patterns, classes=classes), [])
+
+
+@pytest.mark.parametrize(
+    "rows", ["cat/cat.jpg,pet\ndog/dog.jpg,pet", "cat/cat.jpg,a\ncat/2.jpg,b\ndog/dog.jpg,c"]
+)
+def test_a_list_that_divides_nothing_is_no_rival_to_class_folders(tmp_path, rows):
+    touch(tmp_path, "cat/cat.jpg", "cat/2.jpg", "dog/dog.jpg")
+    (tmp_path / "notes.csv").write_text(f"file,tags\n{rows}")
+    assert [label for _, label in read(tmp_path)[0]] == ["cat", "cat", "dog"]
+
+
+def test_doubled_split_folders_take_their_labels_from_a_list(tmp_path):
+    touch(tmp_path, "train/train/1.png", "train/train/2.png", "test/test/1.png")
+    (tmp_path / "trainLabels.csv").write_text("id,label\n1,cat\n2,dog")
+    assert read(tmp_path) == ([("train/train/1.png", "cat"), ("train/train/2.png", "dog")], [])
+
+
+def test_variants_that_each_hold_splits_of_classes_are_not_the_classes(tmp_path):
+    fill(tmp_path, "colour/train/{}", "colour/test/{}", "grey/train/{}", "grey/test/{}")
+    with pytest.raises(InputError, match="cat, dog, use --class-level 3"):
+        read(tmp_path)
+    assert read(tmp_path, class_level=3)[1] == expected("colour/test/{}", "grey/test/{}")
 
 
 def test_folders_that_read_two_ways_stop_until_told(tmp_path):
@@ -75,6 +110,9 @@ def test_folders_that_read_two_ways_stop_until_told(tmp_path):
         (["cat/1.jpg", "dog/2.jpg", "test/3.jpg"], "could be a class"),
         (["train/cat/1.jpg", "train/dog/2.jpg", "new/3.jpg", "old/4.jpg"], "two ways"),
         ([*(f"learn/{name}/1.jpg" for name in "abcde"), "exam/a/1.jpg", "exam/b/1.jpg"], "two ways"),
+        (["seg_train/1.jpg", "seg_test/3.jpg"], "have no labels"),
+        (["train/1.jpg", "test_public/3.jpg"], "have no labels"),
+        (["part1/ok/1.jpg", "part1/bad/1.jpg", "part2/ok/1.jpg", "part2/bad/1.jpg"], "two ways"),
         (["1.jpg"], "no labelled photos"),
     ],
 )

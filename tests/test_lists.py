@@ -210,3 +210,45 @@ def test_names_share_a_spelling_exactly_when_they_share_a_key(names):
     merged = merge_spellings(names)
     assert all((merged[a] == merged[b]) == (class_key(a) == class_key(b)) for a in names for b in names)
     assert merge_spellings(reversed(names)) == merged
+
+
+@pytest.mark.parametrize(
+    ("header", "columns"),
+    [
+        ("Image,Id", [PHOTOS, LABELS]),
+        ("filepaths,labels,scientific name", [PHOTOS, LABELS, "wxyz"]),
+        (
+            "annotation_id,annotator,animal,id,image,lead_time",
+            ["1234", "1111", LABELS, "1234", UPLOADS, "5678"],
+        ),
+    ],
+)
+def test_the_labels_are_told_from_other_columns(tmp_path, header, columns):
+    touch(tmp_path, *PHOTOS)
+    assert listed(read_dataset(write(tmp_path / "list.csv", header, *columns)).train, tmp_path) == RIGHT
+
+
+def test_an_odd_value_does_not_undo_a_column_of_splits(tmp_path):
+    touch(tmp_path, *PHOTOS)
+    path = write(
+        tmp_path / "list.csv", "path,label,split", PHOTOS, LABELS, ["train", "extra", "test", "test"]
+    )
+    assert listed(read_dataset(path).test, tmp_path) == RIGHT[2:]
+
+
+def test_the_case_of_a_letter_tells_classes_apart(tmp_path):
+    touch(tmp_path, *PHOTOS)
+    labels = ["A", "a", "AA", "Aa"]
+    with pytest.warns(FoveateWarning, match="apart"):
+        found = read_dataset(write(tmp_path / "list.csv", "path,label", PHOTOS, labels))
+    assert [entry.label for entry in found.train] == labels
+
+
+def test_a_far_stray_cell_is_named_before_it_takes_memory(tmp_path):
+    with zipfile.ZipFile(tmp_path / "list.xlsx", "w") as book:
+        cells = '<c r="XFD900000" s="1"/><c r="ZZ999999" t="s"><v>1</v></c>'
+        book.writestr(
+            "xl/worksheets/sheet1.xml", f"<worksheet><sheetData><row>{cells}</row></sheetData></worksheet>"
+        )
+    with pytest.raises(InputError, match="out to ZZ999999"):
+        read_dataset(tmp_path / "list.xlsx")

@@ -66,7 +66,7 @@ def _merge_spellings(reading: Reading) -> None:
     spellings, alike = defaultdict(set), defaultdict(set)
     for name, label in labels.items():
         spellings[label].add(unicodedata.normalize("NFC", name))
-        alike[_SLIPS.sub("", unicodedata.normalize("NFD", class_key(label)))].add(label)
+        alike[_SLIPS.sub("", unicodedata.normalize("NFD", class_key(label).casefold()))].add(label)
     for label, names in spellings.items():
         if len(names) > 1:
             reading.notes.append(f"Took {some(map(repr, names))} as one class, {label}.")

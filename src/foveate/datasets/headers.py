@@ -1,6 +1,7 @@
 """Which columns of a list hold the photos, their labels, groups and splits."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -19,6 +20,7 @@ _LABEL = re.compile(
     r"(?:label|class|classe|category|categorie|species|breed|choice|tag|target|diagnosis|classification"
     r"|commonname|scientificname|groundtruth)(?:name|label|id)?s?"
 )
+_BOOKKEEPING = re.compile(r"annotationid|annotator|createdat|updatedat|leadtime")  # Label Studio's
 _SPLIT = re.compile(r"split|set|subset|dataset|partition|usage")
 _TICKS = {"1": True, "1.0": True, "true": True, "0": False, "0.0": False, "false": False, "": False}
 _SAMPLE = 1000
@@ -50,7 +52,7 @@ class Columns(NamedTuple):
 
 
 def column_key(name: str) -> str:
-    return re.sub(r"[\W_]", "", class_key(name)) or name
+    return re.sub(r"[\W_]", "", class_key(name).casefold()) or name
 
 
 def is_ticked(cell: str) -> bool:
@@ -119,11 +121,12 @@ def choose_columns(table: Table, choices: Choices) -> Columns:
         path = only(found, "path", "photos")
     rest = [index for index in named if index not in (path, label)]
     splits = [index for index in matching(_SPLIT, rest) if cells(index) and index != group]
-    split = next((index for index in splits if all(map(split_of, set(cells(index))))), None)
+    split = next((index for index in splits if _names_splits(cells(index))), None)
     if label is not None:
         return Columns(path, [label], None if group == label else group, split, False)
-    rest = [index for index in rest if index not in (group, split) and not _ID.fullmatch(keys[index])]
-    known = matching(_LABEL, rest)
+    rest = [index for index in rest if index not in (group, split, *matching(_BOOKKEEPING, rest))]
+    rest = [index for index in rest if not _ID.fullmatch(keys[index])] or rest
+    known = [index for index in rest if keys[index] == "labels"] or matching(_LABEL, rest)
     ticks = [
         index for index in rest if 2 * sum(c.lower() in _TICKS for c in cells(index)) > len(cells(index))
     ]
@@ -133,6 +136,10 @@ def choose_columns(table: Table, choices: Choices) -> Columns:
     last = rest if len(rest) == 1 and len(set(cells(rest[0]))) <= len(cells(rest[0])) / 2 else []
     known = [index for index in known if not keys[index].endswith("id")] or known
     return Columns(path, [only(known or last, "label", "labels")], group, split, not known)
+
+
+def _names_splits(cells: list[str]) -> bool:
+    return 2 * sum(count for name, count in Counter(cells).items() if split_of(name)) > len(cells)
 
 
 def _is_one_hot(table: Table, columns: list[int]) -> bool:

@@ -13,10 +13,13 @@ def tidy(name: str) -> str:
 def class_key(name: str) -> str:
     """Equal for names that differ only in case, spacing, width, invisible marks, or how accents are stored.
 
-    An accent itself tells names apart (pate, pâté), and so does punctuation (A+, A-).
+    An accent itself tells names apart (pate, pâté), and so does punctuation (A+, A-), and the case of a
+    single letter, as in alphabets and genotypes (A, a; AA, Aa).
     """
     visible = "".join(letter for letter in name if unicodedata.category(letter) != "Cf")
-    return tidy(unicodedata.normalize("NFKD", visible).casefold())
+    cased = tidy(unicodedata.normalize("NFKD", visible))
+    letters = {letter for letter in cased.casefold() if not unicodedata.combining(letter)}
+    return cased if len(letters) == 1 else cased.casefold()
 
 
 def merge_spellings(names: Iterable[str]) -> dict[str, str]:

@@ -9,7 +9,17 @@ from pathlib import Path
 from foveate.datasets.headers import Choices
 from foveate.datasets.labels import class_key
 from foveate.datasets.lists import Entry, Reading, check_count, is_unlabelled, read_rows
-from foveate.datasets.names import TEST, TRAIN, UNLABELLED, VALIDATION, are_occasions, is_only_split, split_of
+from foveate.datasets.names import (
+    TEST,
+    TRAIN,
+    UNLABELLED,
+    VALIDATION,
+    are_conditions,
+    are_occasions,
+    besides_split,
+    is_only_split,
+    split_of,
+)
 from foveate.datasets.tables import NotAListError
 from foveate.errors import InputError
 from foveate.photos.folders import REVIEW, Walk, counted, is_sorted_output, photos_under
@@ -84,7 +94,7 @@ class _Layout:
             return self._classes(folder, split) if here else self._parts(folder, children, split)
         if self.trained & {class_key(child.name) for child in children}:
             return self._classes(folder, split)
-        if split and len(children) == 1 and are_occasions([children[0].name]):
+        if split and len(children) == 1 and (are_occasions([children[0].name]) or split_of(children[0].name)):
             return self._unlabelled(folder)
         if not split and self._are_splits(children):
             return self._splits(folder, children)
@@ -98,10 +108,13 @@ class _Layout:
         roles = {split_of(child.name) for child in named}
         if len(roles) < 2 or not (TRAIN in roles or named == children):
             return False
-        trains = (child for child in named if split_of(child.name) == TRAIN)
-        return 2 * len(named) > len(children) or any(
-            len(self._children(train)) > 1 or self.lists(train)[0] for train in trains
-        )
+        rests = [besides_split(child.name) for child in named]
+        unlike = len(set(rests)) == len(rests) and (all(rests) or named != children)
+        for train in (child for child in named if split_of(child.name) == TRAIN):
+            inner = [child.name for child in self._children(train)]
+            if self.lists(train)[0] or (len(inner) > 1 and not (unlike and are_conditions(inner))):
+                return True
+        return 2 * len(named) > len(children) and not unlike
 
     def _splits(self, folder: Path, children: list[Path]) -> Reading:
         reading = Reading(warnings=self._loose(folder))
@@ -130,6 +143,10 @@ class _Layout:
         counts = Counter(name for names in inner.values() for name in names)
         shared = {name for name, count in counts.items() if count > 1}
         if len({split_of(name) for name in shared}) > 1 and all(map(split_of, counts)):
+            sides = (side for child in children for side in self._children(child))
+            below = Counter(class_key(name) for side in sides for name in self.contents(side).folders)
+            if len(below) > 1 and max(below.values()) > len(children) and not are_conditions(below):
+                raise self._two_readings(folder, outer, set(below), 2)
             return self._classes(folder, split, splits_inside=True)
         if copies := [child for child in children if len(inner[child] & outer - {class_key(child.name)}) > 1]:
             return self._beside_classes(folder, split, copies)
@@ -137,10 +154,12 @@ class _Layout:
         if shared and len(counts) > 1 and 2 * alike > len(children):
             if are_occasions(outer) and not are_occasions(shared):
                 return self._parts(folder, children, split)
-            if are_occasions(outer) or not are_occasions(shared):
+            divide_classes = are_occasions if are_conditions(outer) else are_conditions
+            if are_occasions(outer) or not divide_classes(shared):
                 raise self._two_readings(folder, outer, shared)
         for child in () if split else children:
-            if is_only_split(child.name, TRAIN) and len(inner[child]) == counts.total() > 1:
+            nested_alone = len(inner[child]) == counts.total() > 1 and not are_conditions(inner[child])
+            if nested_alone and is_only_split(child.name, TRAIN):
                 raise self._two_readings(folder, outer, inner[child])
             if is_only_split(child.name, TEST) and len(children) > 2:
                 raise UnclearLayoutError(
@@ -149,11 +168,14 @@ class _Layout:
                 )
         return self._classes(folder, split)
 
-    def _two_readings(self, folder: Path, outer: set[str], inner: set[str]) -> UnclearLayoutError:
+    def _two_readings(
+        self, folder: Path, outer: set[str], inner: set[str], apart: int = 1
+    ) -> UnclearLayoutError:
         level = self._depth(folder)
         return UnclearLayoutError(
             f"{folder} can be read in two ways. If the classes are {some(outer)}, use --class-level {level}. "
-            f"If they are {some(inner)}, use --class-level {level + 1}; a folder named test is then held out"
+            f"If they are {some(inner)}, use --class-level {level + apart}; a folder named test is then "
+            "held out"
         )
 
     def _beside_classes(self, folder: Path, split: str, others: list[Path]) -> Reading:
@@ -256,7 +278,8 @@ class _Layout:
     def _lists_hold_the_labels(self, folder: Path, lists: dict[Path, Reading], by_folders: Reading) -> bool:
         """Decide between a folder's lists and its class folders, and say so in the latter's reading."""
         classes = by_folders.classes()
-        if self.choices.names_columns or len(classes) < 2 or are_occasions(classes):
+        no_classes = are_occasions if all(listed.guessed for listed in lists.values()) else are_conditions
+        if self.choices.names_columns or len(classes) < 2 or no_classes(classes):
             return True
         class_of = {Path(entry.path): class_key(entry.label) for _, entry in by_folders.entries}
         for path, listed in lists.items():
@@ -266,14 +289,15 @@ class _Layout:
                 if Path(entry.path) in class_of
             ]
             renamed = len(set(pairs)) == len(dict(pairs)) == len({label for _, label in pairs})
-            differing = 0 if renamed else sum(first != second for first, second in pairs)
-            if 2 * differing > len(pairs) and not listed.guessed:
+            rival = not (renamed or listed.guessed) and 1 < len(listed.classes()) < len(listed.entries)
+            differing = sum(first != second for first, second in pairs) if rival else 0
+            if 2 * differing > len(pairs):
                 raise InputError(
                     f"{folder} can be read in two ways. If the classes are {some(listed.classes())}, give "
                     f"{path} as DATA. If they are the folders {some(classes)}, use --class-level "
                     f"{self.class_level}"
                 )
-            if differing and not listed.guessed:
+            if differing:
                 by_folders.warnings.append(f"{path} and the folders disagree on {counted(differing)}")
             by_folders.notes.append(f"Took the classes from the folders. To use {path}, give it as DATA.")
         return False

@@ -4,6 +4,9 @@ import csv
 import io
 import itertools
 import json
+import re
+import zipfile
+import zlib
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,6 +18,8 @@ from foveate.photos.folders import JSON_SUFFIXES, WORKBOOK_SUFFIXES
 _DELIMITERS = ",;\t|"
 _ROWS_BEFORE_HEADER = 50
 _MAX_BYTES, _MAX_ROWS, _MAX_KEYS = 200_000_000, 1_000_000, 2_000
+_MAX_CELLS = 20_000_000
+_FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^<>]*?\br="([A-Z]{1,3})(\d{1,9})"[^<>]*(?<!/)>(?!</)')
 
 Row = tuple[str, list[str]]
 """Where a row is, such as "line 7", and its cells."""
@@ -101,6 +106,7 @@ def _read_workbook(path: Path, rate: Rate) -> list[Table]:
 
     rated = []
     try:
+        _check_extent(path)
         with CalamineWorkbook.from_path(path) as book:
             for name in (s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible):
                 sheet = book.get_sheet_by_name(name, load_merged_cells=path.suffix.lower() != ".ods")
@@ -113,9 +119,27 @@ def _read_workbook(path: Path, rate: Rate) -> list[Table]:
                 if score:
                     table = Table(f"{path}, sheet {name}", name, rows[index][1], rows[index + 1 :])
                     rated.append((score, table))
-    except CalamineError as error:
+    except (CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError) as error:
         raise InputError(f"cannot read the workbook {path} ({error}); save it again, or as CSV") from error
     return [table for score, table in rated if score == max(score for score, _ in rated)]
+
+
+def _check_extent(path: Path) -> None:
+    """A sheet is loaded as a full grid, so one stray cell could ask for more memory than there is."""
+    if not zipfile.is_zipfile(path):
+        return
+    with zipfile.ZipFile(path) as book:
+        for name in (name for name in book.namelist() if name.startswith("xl/worksheets/")):
+            width = height = 0
+            with book.open(name) as sheet:
+                for cell in _FILLED_CELL.finditer(sheet.read(_MAX_BYTES)):
+                    column = sum((letter - 64) * 26**place for place, letter in enumerate(cell[1][::-1]))
+                    width, height = max(width, column), max(height, int(cell[2]))
+                    if width * height > _MAX_CELLS:
+                        raise InputError(
+                            f"{path} has a sheet of over {_MAX_CELLS:,} cells, which is the limit, out to "
+                            f"{(cell[1] + cell[2]).decode()}; delete stray cells, or save the list as CSV"
+                        )
 
 
 def _read_json(path: Path, text: str) -> list[Table]:
