@@ -111,6 +111,17 @@ def test_a_small_bright_object_is_no_outlier():
     assert worst(read_image(values.astype("u2"))[..., 0], np.rint(values * 255 / 4095)) <= 1
 
 
+@pytest.mark.parametrize(("size", "side"), [(128, 2), (128, 6), (1024, 2)])
+def test_sparse_spots_stand_out_from_a_noisy_background(size, side):
+    rng, spots = np.random.default_rng(0), np.zeros((size, size))
+    for y, x in rng.integers(0, size - side, (12, 2)):
+        spots[y : y + side, x : x + side] = rng.uniform(2000, 3000)
+    values = (spots + rng.poisson(100, spots.shape)).astype("u2")
+    values[0, 0] = 65535
+    pixels = read_image(values)[..., 0]
+    assert np.percentile(pixels[spots == 0], 99) < 20 and pixels[spots > 0].min() > 120
+
+
 DEEP = np.rint(RGB * (4095 / 255)).astype("u2")
 PLANES, OPAQUE = np.moveaxis(DEEP, 2, 0), np.full(GREY.shape, 65535, "u2")
 BANDS = {"photometric": "minisblack", "planarconfig": "contig"}

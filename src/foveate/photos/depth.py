@@ -16,6 +16,8 @@ _OVERSHOOT = 0.05
 _NARROW, _WIDE = 0.25, 0.5
 # Values are strays if a gap of this share of the range parts them from the rest.
 _GAP = 0.5
+# No-data and saturation make this many levels at most. A background or a set of spots has more.
+_MOST_FILLS = 3
 _PATCHES = 256**2
 _CHUNK = 2**20
 
@@ -54,7 +56,29 @@ def _levels(colour: Array, alpha: Array | None, no_data: float) -> Array:
         valid &= patches(alpha[..., None]) > 0
     rows = np.sort(np.where(valid, values.astype(float), np.nan).reshape(-1, math.prod(patch)))
     counts = valid.reshape(rows.shape).sum(axis=1)
-    return _without_strays(np.unique(rows[counts > 0, counts[counts > 0] // 2]))
+    levels = _without_strays(np.unique(rows[counts > 0, counts[counts > 0] // 2]))
+    if not _is_blank(rows[counts == 9]):
+        return levels
+    spots = _spots(colour, alpha, 2 * levels[-1] - levels[0])
+    spots = _without_strays(spots[np.isfinite(spots) & (spots != no_data)])
+    return np.concatenate([levels, spots]) if len(spots) > _MOST_FILLS else levels
+
+
+def _is_blank(patches: Array) -> bool:
+    """Whether most patches, each sorted, differ by less than the noise within one."""
+    if not len(patches):
+        return False
+    return bool(np.ptp(np.percentile(patches[:, 4], (5, 95))) <= np.median(patches[:, -1] - patches[:, 0]))
+
+
+def _spots(colour: Array, alpha: Array | None, floor: float) -> Array:
+    """The distinct heights of 2 x 2 spots, which a sample of patches would miss in sparse fluorescence."""
+    heights = np.minimum(colour[1:], colour[:-1])
+    heights = np.minimum(heights[:, 1:], heights[:, :-1])
+    bright = heights > np.float64(floor)
+    if alpha is not None:
+        bright &= alpha[1:, 1:, None] > 0
+    return np.unique(heights[bright]).astype(float)
 
 
 def _without_strays(levels: Array) -> Array:
@@ -64,6 +88,7 @@ def _without_strays(levels: Array) -> Array:
     first, last = len(levels) // 4, len(levels) - 1 - len(levels) // 4
     gaps = np.diff(levels)
     below = np.flatnonzero(gaps[:first] > _GAP * (levels[last] - levels[1 : first + 1]))
+    below = below[(below < _MOST_FILLS) | (levels[below] < 0)]
     above = np.flatnonzero(gaps[last:] > _GAP * (levels[last:-1] - levels[first]))
     return levels[below.max(initial=-1) + 1 : last + 1 + above.min(initial=len(levels))]
 
