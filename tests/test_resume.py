@@ -81,9 +81,9 @@ def test_a_resumed_run_ends_as_a_fresh_one_and_repeats_no_answer(quick_model, in
     shutil.copy(inbox / "grid/2.jpg", inbox / "disc/0-new.jpg")
     (inbox / "disc/2.jpg").unlink()
     predict(quick_model, inbox, file=fresh, top=2)
-    asked, answer = [], Model.answer
+    asked, answer = [], Model.predict
     monkeypatch.setattr(
-        Model, "answer", lambda self, photo: asked.append(photo.source) or answer(self, photo)
+        Model, "predict", lambda self, photo: asked.append(photo.source) or answer(self, photo)
     )
     predict(quick_model, inbox, file=file, top=2, resume=True)
     assert file.read_text() == fresh.read_text()
