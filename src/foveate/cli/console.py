@@ -34,7 +34,7 @@ def emit(text: str, stream: TextIO) -> bool:
 
 def note(text: str) -> None:
     """Print one line that is not a result."""
-    print(plain(text), file=sys.stderr)
+    emit(plain(text) + "\n", sys.stderr)
 
 
 def progress(results: Iterator[Any], title: str, total: int | None) -> Iterator[Any]:
