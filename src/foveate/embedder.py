@@ -71,6 +71,9 @@ class Embedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
         """Phrases as vectors in the same space, for a backbone that knows words."""
         if isinstance(phrases, str):
             raise InputError("expected a list of phrases but got a single one; put it in a list")
+        phrases = list(phrases)
+        if odd := [phrase for phrase in phrases if not isinstance(phrase, str)]:
+            raise InputError(f"a phrase is text, not {odd[0]!r}")
         return embed_text(find_backbone(self.backbone), self._view.encoder.settings()["precision"], phrases)
 
     def __sklearn_is_fitted__(self) -> bool:
