@@ -89,7 +89,7 @@ def test_corrected_rows_are_the_users_labels(quick_model, shapes, tmp_path, name
     file.write_text(corrected := EDITS[edit](file.read_text()))
     os.utime(file, (0, file.stat().st_mtime + 60))
     for resume in (False, True, False):
-        with pytest.raises(InputError, match="choose another output"):
+        with pytest.raises(InputError, match=r"choose another (output|file)"):
             predict(quick_model, *photos, file=file, resume=resume)
         assert file.read_text() == corrected
 

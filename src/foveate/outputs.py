@@ -1,9 +1,11 @@
 """Claiming an output before the work starts: it is writable, of its own kind, and this run's alone."""
 
+import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
+from functools import cache
 from pathlib import Path
 from types import MappingProxyType
 from typing import NamedTuple
@@ -12,7 +14,7 @@ from filelock import FileLock, Timeout
 
 from foveate.errors import InputError, SettingError
 from foveate.photos.folders import has_photo_suffix
-from foveate.runtime.files import is_stream, prepare_folder, short_hash
+from foveate.runtime.files import is_stream, prepare_folder, real_path, short_hash
 
 
 class Kind(NamedTuple):
@@ -55,27 +57,49 @@ _held: ContextVar[Mapping[Path, Kind]] = ContextVar("held", default=MappingProxy
 def claim(path: Path | None, kind: Kind) -> Iterator[None]:
     """Hold `path`, if one is given, for a file of this `kind`, or refuse it. Claims on one path may nest."""
     held = _held.get()
-    if path is None or is_stream(path) or held.get(path.resolve()) == kind:
+    if path is None or is_stream(path) or held.get(real_path(path)) == kind:
         yield
         return
     if path.is_dir():
         raise InputError(f"{path} is a folder; give the name of a file to write")
-    if other := held.get(path.resolve()):
+    if other := held.get(real_path(path)):
         raise InputError(f"{path} is named twice, so {kind.noun} would replace {other.noun}; choose another")
     with _locked(path):
         _check_earlier(path, kind)
         _check_suffix(path, kind)
-        token = _held.set({**held, path.resolve(): kind})
+        token = _held.set({**held, real_path(path): kind})
         try:
             yield
         finally:
             _held.reset(token)
 
 
+def check_reach(output: Path, photos: Iterable[str], inputs: Iterable[str]) -> None:
+    """Refuse to lose what an earlier `output` says of `photos`, if a denial or a broken link hides one."""
+    roots = list(map(os.path.abspath, inputs))
+
+    def check(place: str) -> None:
+        lost = not os.access(place, os.R_OK) and os.path.lexists(place)
+        if lost and any(map(Path(place).is_relative_to, roots)):
+            raise out_of_reach(output, place)
+        if (folder := os.path.dirname(place)) != place:  # noqa: PTH120 (quicker)
+            check_folder(folder)
+
+    check_folder = cache(check)
+    for photo in map(os.path.abspath, photos):
+        check(photo)
+
+
+def out_of_reach(output: Path, place: str) -> InputError:
+    return InputError(
+        f"cannot reach {place}, which {output} answers for; bring it back, or take it out of INPUT"
+    )
+
+
 @contextmanager
 def _locked(path: Path) -> Iterator[None]:
     """The lock lies beside the file, where other users and machines see it. It ends with the process."""
-    real = path.resolve()
+    real = real_path(path)
     prepare_folder(real.parent)
     lock_file = real.with_name(f".foveate-{short_hash(real.name.casefold())}.lock")
     try:

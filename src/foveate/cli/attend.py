@@ -3,8 +3,8 @@
 import json
 import re
 import zlib
-from collections.abc import Callable
-from contextlib import closing
+from collections.abc import Callable, Iterator
+from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -14,9 +14,10 @@ from PIL import Image
 
 from foveate.cli.console import say
 from foveate.datasets.examples import sample_of
-from foveate.errors import SettingError, warn
+from foveate.errors import InputError, SettingError, warn
 from foveate.models.model_file import load_model
-from foveate.outputs import ATTENTION, claim
+from foveate.outputs import ATTENTION, check_reach, claim
+from foveate.photos.folders import photos_under
 from foveate.photos.inputs import InputPhotos
 from foveate.photos.photo import Photo
 from foveate.photos.pool import Pool
@@ -31,6 +32,7 @@ from foveate.vision.attention import Attention
 from foveate.vision.resampling import resize_nearest
 
 _KINDS = {"mask": ".png", "crop": ".jpg", "overlay": ".jpg"}
+_OWN_NAME = re.compile(r"-[0-9a-f]{12}\.(png|jpg)$")
 
 
 def run_attend(
@@ -49,7 +51,15 @@ def run_attend(
     photos = InputPhotos(inputs, skip=folders)
     index, done = output / "attention.jsonl", 0
     with claim(index, ATTENTION):
+        check_reach(index, _photos_in(index), inputs)
         for folder in folders:
+            # Beside an index, these folders are no longer searched for photos.
+            if (
+                folder.is_dir()
+                and not index.exists()
+                and not all(map(_OWN_NAME.search, photos_under(folder)))
+            ):
+                raise InputError(f"{folder} holds photos that attend did not write; choose another folder")
             prepare_folder(folder)
         learns = isinstance(chosen, Filter) and chosen.learns
         if learns or not cluster:
@@ -67,6 +77,13 @@ def run_attend(
                     if row["fell_back"]:
                         warn(f"found no object in {path}, so the whole photo is used")
     say(f"Wrote a mask, a crop and an overlay for {done} of {photos.count} photos; see {index}")
+
+
+def _photos_in(index: Path) -> Iterator[str]:
+    with suppress(FileNotFoundError), index.open("rb") as file:
+        for line in file:
+            with suppress(ValueError, LookupError):  # a line that was cut off
+                yield json.loads(line)["path"]
 
 
 def _named_filter(name: str | None, sigma: float | None) -> Filter:

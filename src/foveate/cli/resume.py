@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 from foveate.cli.parameters import RowFormat
 from foveate.cli.rows import Verdict, gist_of, gists_in
 from foveate.errors import InputError
-from foveate.outputs import JOURNAL, claim
+from foveate.outputs import JOURNAL, check_reach, claim, out_of_reach
 from foveate.photos.inputs import Outcome, is_few
 from foveate.runtime.files import create_like, growing, replacing
 
@@ -48,18 +48,17 @@ class RowFile:
         index.execute("CREATE TABLE answers (path PRIMARY KEY, stamp, verdict, listed)")
         if self._read_journal() == 1 and path.exists() and path.stat().st_mtime <= journal.stat().st_mtime:
             self._adopt()
-        if any(self._has_answered(photo) for photo in self._foreign_rows()):
-            raise self._changed()
+        # Rows without a record may be replaced only by the same answers.
+        index.execute("CREATE TABLE unrecorded (path, gist, PRIMARY KEY (path, gist)) WITHOUT ROWID")
+        for photo, gist in self._foreign_rows():
+            if self._has_answered(photo):
+                raise self._changed()
+            index.execute("REPLACE INTO unrecorded VALUES (?, ?)", (_key(photo), gist))
 
     def check_reach(self, inputs: Iterable[str]) -> None:
-        """Refuse to lose the answers for a folder that is now denied, or whose link broke."""
-        roots = {Path(os.fsdecode(_key(name))) for name in inputs}
-        parents = {os.path.dirname(path) for (path,) in self._index.execute("SELECT path FROM written")}  # noqa: PTH120
-        for parent in map(Path, map(os.fsdecode, parents if self._path.exists() else ())):
-            for folder in (parent, *parent.parents):
-                lost = os.path.lexists(folder) and not os.access(folder, os.R_OK)
-                if lost and roots.intersection(folder.parents):
-                    raise self._out_of_reach(folder)
+        if self._path.exists():
+            answered = self._index.execute("SELECT DISTINCT path FROM written")
+            check_reach(self._path, (os.fsdecode(path) for (path,) in answered), inputs)
 
     def resume(self, photos: Iterable[str]) -> None:
         """Let `recall` give the earlier answers, or refuse if they are another job's."""
@@ -98,16 +97,19 @@ class RowFile:
             def write(outcome: Outcome[Verdict], row: str) -> None:
                 nonlocal header, journal
                 if outcome.stamp is None and self._has_answered(outcome.path):
-                    raise self._out_of_reach(outcome.path)
+                    raise out_of_reach(self._path, outcome.path)
                 if dropped and outcome.result and not self.recall(outcome.path, outcome.stamp):
                     raise InputError(f"the run that began {self._path} had --sort-into {dropped}; add that")
+                gist = None if is_table else gist_of(row, self._settings.format)
+                query = "SELECT 1 FROM unrecorded WHERE path = ? AND gist IS NOT ?"
+                if self._index.execute(query, (_key(outcome.path), gist)).fetchone():
+                    raise self._changed()
                 if not is_table:
                     if not journal:
-                        create_like(self._journal, self._path)
+                        create_like(self._journal, self._path, exactly=True)
                         journal = stack.enter_context(self._journal.open("a", 1, "ascii"))
                         # A line of its own, even if the last run was cut off within one.
                         journal.write("\n" + _line(settings._asdict() | {"resumed": self._resumed}))
-                    gist = gist_of(row, self._settings.format)
                     journal.write(_line([outcome.path, gist, outcome.stamp, outcome.result]))
                     self._vouch(outcome.path, gist)
                 print(header + row, end="", file=file, flush=True)
@@ -163,17 +165,12 @@ class RowFile:
     def _has_answered(self, photo: str) -> bool:
         return bool(self._index.execute("SELECT 1 FROM written WHERE path = ?", (_key(photo),)).fetchone())
 
-    def _foreign_rows(self) -> Iterator[str]:
-        """The photos whose rows in the file say what no run in the journal has said."""
+    def _foreign_rows(self) -> Iterator[tuple[str, str]]:
+        """The photo and gist of each row in the file that says what no run in the journal has said."""
         query = "SELECT 1 FROM written WHERE path = ? AND gist = ?"
         for photo, gist in gists_in(self._path):
             if gist and not self._index.execute(query, (_key(photo), gist)).fetchone():
-                yield photo
-
-    def _out_of_reach(self, path: str | Path) -> InputError:
-        return InputError(
-            f"cannot reach {path}, which {self._path} answers for; bring it back, or take it out of INPUT"
-        )
+                yield photo, gist
 
     def _changed(self) -> InputError:
         return InputError(

@@ -20,7 +20,7 @@ from foveate.errors import InputError, warn
 from foveate.outputs import SORTED, claim
 from foveate.photos.folders import REVIEW, SORTED_MARK, has_photo_suffix
 from foveate.photos.inputs import Outcome
-from foveate.runtime.files import replacing, short_hash
+from foveate.runtime.files import real_path, replacing, short_hash
 
 _LONGEST_NAME = 50
 _RESERVED = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
@@ -38,9 +38,9 @@ def sorting(
     )
     # A folder without the mark may hold anything else too, such as the photos themselves.
     places = [folder] if mark.exists() else [folder / name for name in (*names, REVIEW)]
-    roots = {place.resolve() for place in places}
-    for path in (Path(name).resolve() for name in inputs):
-        if path == folder.resolve() or roots.intersection((path, *path.parents)):
+    roots = {real_path(place) for place in places}
+    for path in (real_path(Path(name)) for name in inputs):
+        if path == real_path(folder) or roots.intersection((path, *path.parents)):
             raise InputError(f"{folder} holds the photos being classified; sort into another folder")
     with claim(mark, SORTED), closing(sqlite3.connect("")) as index:
         copies = _Copies(places, index)

@@ -5,7 +5,7 @@ import os
 import re
 import secrets
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TextIO
 
@@ -17,15 +17,15 @@ def replacing(path: Path, *, durable: bool = True, like: Path | None = None) -> 
     """Yield a temporary path, which replaces `path` once the block has succeeded.
 
     `durable` also survives a power cut, at the price of waiting for the disk.
-    The file is no more public than the one that it is `like`, or else than the one that it replaces.
+    The file is no more public than one that it is `like`, or else as public as the one that it replaces.
     """
     if is_stream(path):
         yield path
         return
-    path = path.resolve()
+    path = real_path(path)
     partial = _partial_in(path.parent)
     try:
-        create_like(partial, like or path)
+        create_like(partial, like or path, exactly=not like)
         yield partial
         if durable:
             with partial.open("r+b") as file:
@@ -43,7 +43,7 @@ def growing(path: Path) -> Iterator[TextIO]:
     """
     target = successor_of(path) if path.is_file() and path.stat().st_size else path
     successor_of(path).unlink(missing_ok=True)
-    create_like(target, path)
+    create_like(target, path, exactly=target != path)
     try:
         with open_text(target) as file:
             yield file
@@ -51,9 +51,9 @@ def growing(path: Path) -> Iterator[TextIO]:
                 file.flush()
                 os.fsync(file.fileno())
         if target != path:
-            target.replace(path.resolve())
+            target.replace(real_path(path))
     finally:
-        if target.is_file() and not target.stat().st_size:
+        if target.is_file() and (target != path or not target.stat().st_size):
             target.unlink()
 
 
@@ -63,7 +63,12 @@ def open_text(path: Path) -> TextIO:
 
 
 def successor_of(path: Path) -> Path:
-    return path.resolve().with_name(f".{path.name}.partial")
+    return real_path(path).with_name(f".{path.name}.partial")
+
+
+def real_path(path: Path) -> Path:
+    """Where a name leads. Unlike `Path.resolve`, it leaves a loop of links to fail as any bad name does."""
+    return Path(os.path.realpath(path))
 
 
 def is_stream(path: Path) -> bool:
@@ -85,9 +90,13 @@ def _partial_in(folder: Path) -> Path:
     return folder / f".foveate-{secrets.token_hex(6)}.partial"
 
 
-def create_like(new: Path, earlier: Path) -> None:
+def create_like(new: Path, earlier: Path, *, exactly: bool) -> None:
+    """Give a file the permissions of another, less what the umask forbids unless `exactly`."""
     if earlier.exists():
-        new.touch(mode=earlier.stat().st_mode & 0o666 | 0o600)
+        new.touch(mode=(mode := earlier.stat().st_mode & 0o666 | 0o600))
+        with suppress(OSError):  # some drives have no permissions
+            if exactly:
+                new.chmod(mode)
 
 
 def prepare_folder(folder: Path) -> None:
