@@ -89,7 +89,8 @@ def test_average_precision_equals_scikit_learns_even_with_ties(rows):
 
 
 def test_classes_match_by_name_and_an_unknown_one_is_wrong():
-    outcome = Outcome(np.array(["10", "2"]), np.array([[0, 1], [0, 1], [1, 0]]), np.array(["2", "2", "3"]))
+    scores = np.array([[0, 1], [0, 1], [1, 0]])
+    outcome = Outcome(np.array(["10", "2"]), scores, np.array(["2", "2", "3"]), scores.argmax(axis=1))
     assert (outcome.accuracy(), outcome.balanced_accuracy()) == (2 / 3, 0.5)
 
 

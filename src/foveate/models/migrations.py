@@ -36,4 +36,4 @@ def migrate_from_1(content: dict[str, Any], tensors: dict[str, Array]) -> None:
     content["calibration"] = {"name": "calibration", "settings": {}}
     tensors |= {"calibration/sharpness": np.ones(classes), "calibration/log_prior": np.zeros(classes)}
     tensors.setdefault("seen", np.empty(0, np.uint64))
-    tensors["perceptual_hashes"] = np.empty((0, 4), np.uint64)
+    tensors["perceptual_hashes"] = np.empty((0, 32), np.uint8)

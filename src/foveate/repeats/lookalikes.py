@@ -108,6 +108,9 @@ def _links(aligner: Aligner, labels: Array, count: int) -> list[tuple[float, int
     for baseline, controls in zip(baselines, (rivals, usual), strict=True):
         compared, scores = refined(controls)
         np.maximum.at(baseline, compared[:, 0], scores)
+    for label in np.unique(labels[pairs]):  # one search can go astray
+        linked = np.unique(pairs[labels[pairs] == label])
+        baselines[1, linked] = np.median(baselines[1, linked])
     ratios = (_PERFECT - matches) / (_PERFECT - baselines[:, pairs].max(axis=(0, 2)))
     # Where classmates match as a rule, as drawn figures do, a weak link is only luck.
     kept = ratios < np.where(baselines[1, pairs].max(axis=1) > _LEAST_FINE, _STRONG, _WEAK)

@@ -17,7 +17,9 @@ from foveate.photos.pool import Pool
 from foveate.repeats.alignment import SIDE
 from foveate.repeats.groups import connected, first_alike
 
-_SIDE, _FREQUENCIES, _HASHED, _HASH_SLACK = 96, 12, 16, 10
+_SIDE, _FREQUENCIES, _HASHED = 96, 12, 16
+# A copy's hash differs in few signs, and only of frequencies too weak to hold this share of its detail.
+_HASH_SIGNS, _HASH_SHARE = 32, 0.004
 _WAVES = np.cos(np.pi * np.outer(np.arange(_HASHED), np.arange(SIDE) + 0.5) / SIDE)
 _LEAF, _TREES, _NEIGHBOURS = 1024, 4, 3
 _LEAST_COSINE = 0.93
@@ -56,15 +58,20 @@ def sketch_of(photo: Photo) -> Array:
     return l2_normalize(spectrum.ravel()[1:]).astype(np.float32)
 
 
-def perceptual_hash(photo: Photo, *, mirrored: bool = False) -> Array:
+def perceptual_hash(photo: Photo) -> Array:
     """The signs of 256 low frequencies, which survive resizing and compression."""
-    return np.packbits(_spectrum(miniature_of(photo)[:, :: -1 if mirrored else 1]) > 0).view("<u8")
+    return np.packbits(_spectrum(miniature_of(photo)) > 0)
 
 
 def is_among(photo: Photo, hashes: Array) -> bool:
-    """Whether any of some perceptual hashes is that of a copy of the photo."""
-    differences = (np.bitwise_count(hashes ^ perceptual_hash(photo, mirrored=m)) for m in (False, True))
-    return any((bits.sum(axis=1) <= _HASH_SLACK).any() for bits in differences)
+    """Whether any of some perceptual hashes is that of the photo, or of a near-duplicate."""
+    for spectrum in (_spectrum(miniature_of(photo)[:, ::side]) for side in (1, -1)):
+        flipped = hashes ^ np.packbits(spectrum > 0)
+        flipped = flipped[np.bitwise_count(flipped.view(np.uint64)).sum(axis=1) <= _HASH_SIGNS]
+        detail = (np.abs(spectrum) * np.hypot(*np.indices(spectrum.shape))).ravel()
+        if (np.unpackbits(flipped, axis=1) @ detail < _HASH_SHARE * detail.sum()).any():
+            return True
+    return False
 
 
 def likeness_of(copies: Sequence[Photo]) -> Likeness:
