@@ -27,14 +27,28 @@ def worker_count(n_jobs: int | None) -> int:
     return max(1, cpu_count() + 1 + (n_jobs or -1))
 
 
-def parallel_map(function: Callable[[Item], Result], items: Iterable[Item], workers: int) -> Results[Result]:
+def parallel_map(
+    function: Callable[[Item], Result],
+    items: Iterable[Item],
+    workers: int,
+    trivial: Callable[[Item], bool] | None = None,
+) -> Results[Result]:
     """Yield `function(item)` in order, reading only a few items ahead.
 
     Threads are enough, since Pillow, ONNX Runtime, BLAS and our kernels all release the GIL.
+    `trivial` items are not worth a thread's waking, and are done at once.
     """
     task = serial_blas()(function)
+
+    def submit(item: Item) -> Future[Result]:
+        if not (trivial and trivial(item)):
+            return pool.submit(task, item)
+        future: Future[Result] = Future()
+        future.set_result(function(item))
+        return future
+
     with serial_blas(), ThreadPoolExecutor(workers) as pool:
-        yield from in_order(lambda item: pool.submit(task, item), items, workers)
+        yield from in_order(submit, items, workers)
 
 
 def in_order(
