@@ -115,7 +115,7 @@ def main():
     for backbone in map(find_backbone, arguments.backbone or PUBLISHED):
         cases = [make_case(index, path, backbone) for index, path in enumerate(paths)]
         holds &= agrees(backbone, cases, arguments.peer_python)
-        if backbone.has_text:
+        if backbone.architecture.text:
             holds &= agrees(backbone, [(phrase, 0) for phrase in PHRASES], arguments.peer_python, "_text")
     return int(not holds)
 

@@ -78,6 +78,13 @@ def test_with_two_photos_a_class_no_figure_is_given(cli, shapes, tmp_path):
     assert "too few different photos" in said and "%" not in said
 
 
+@pytest.mark.parametrize(("cameras", "tells"), [(2, False), (4, True)])
+def test_a_few_large_groups_give_a_wide_interval_or_no_figure(cameras, tells):
+    labels, groups = np.arange(400) % 2, np.arange(400) // 2 % cameras
+    estimate = Folds(labels, groups, np.random.default_rng(0)).estimate(np.ones(400, bool), 0)
+    assert estimate.interval[0] < 0.5 if tells else estimate is None
+
+
 def test_terminal_and_report_give_one_interval_and_name_the_untested_class(cli, labelled, tmp_path):
     rows = [
         f"{p},{label},{'one' if label == 'grid' else i}"

@@ -17,7 +17,7 @@ _FOLDS = 5
 _MOST_SCORES = 10**7
 # The features that all the folds at work together may train on.
 _TRAINING_BYTES = 256 * 2**20
-# With fewer photos in a typical class, or fewer independent tests, validation is off by tens of points.
+# With fewer in a typical class, or fewer tests in all, validation is off by tens of points.
 _LEAST_PER_CLASS, _LEAST_TESTS = 3, 7.5
 # The odds of being right beyond chance grow as this power of the number of training groups.
 _LEARNING_RATE = 0.5
@@ -41,7 +41,8 @@ class Folds:
         in_fold = np.zeros((labels.max() + 1, _FOLDS), int)
         _, one_of_each = np.unique(np.stack([labels, groups]), axis=1, return_index=True)
         np.add.at(in_fold, (labels[one_of_each], self._fold[one_of_each]), 1)
-        kept = 1 - in_fold / in_fold.sum(axis=1, keepdims=True)
+        self._groups_in_class = in_fold.sum(axis=1)
+        kept = 1 - in_fold / self._groups_in_class[:, None]
         able = np.flatnonzero((kept[labels, self._fold] > 0) & ((kept > 0).sum(axis=0) > 1)[self._fold])
         self.scored: Array = able[at_most(_MOST_SCORES // len(in_fold), len(able), rng)]
         self.truth: Array = labels[self.scored]
@@ -72,10 +73,15 @@ class Folds:
 
     def estimate(self, right: Array, selection_bias: float) -> Estimate | None:
         """What to expect of a head that learns from every photo, or None if these are too few to tell."""
-        weights, sizes = class_weights(self.truth), np.bincount(self.labels)[np.unique(self.truth)]
-        if len(sizes) < 2 or np.median(sizes) < _LEAST_PER_CLASS:
+        weights, tested = class_weights(self.truth), np.unique(self.truth)
+        if (
+            len(tested) < 2
+            or len(right) < _LEAST_TESTS
+            or np.median(np.bincount(self.labels)[tested]) < _LEAST_PER_CLASS
+        ):
             return None
-        if (tests := effective_count(weights, self.groups)) < _LEAST_TESTS:
+        tests = effective_count(weights, self.groups)
+        if tests < _LEAST_TESTS and np.median(self._groups_in_class[tested]) < _LEAST_PER_CLASS:
             return None
         recall, chance = max(0.0, float(weights @ right) - selection_bias), 1 / (self.labels.max() + 1)
         skill, gain = max(0.0, (recall - chance) / (1 - chance)), (weights @ self._kept) ** -_LEARNING_RATE

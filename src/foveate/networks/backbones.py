@@ -89,10 +89,6 @@ class Backbone:
         return "cls_token" in self.architecture.image
 
     @property
-    def has_text(self) -> bool:
-        return self.architecture.text is not None
-
-    @property
     def native_tokens(self) -> int:
         return (self.architecture.size // self.architecture.patch) ** 2
 

@@ -49,25 +49,22 @@ def expectation(classes: Array, summary: Summary) -> list[str]:
     """The accuracy to expect, the weakest classes, and those that the figure leaves out."""
     recalls = dict(zip(map(str, classes), summary.recalls, strict=False))
     untested = [name for name, recall in recalls.items() if recall is None]
+    tested = {name: recall for name, recall in recalls.items() if recall is not None}
     if summary.expected_accuracy is None:
-        return [
+        lines = [
             "There are too few different photos to tell how often it will be right. Give each class five "
             "or more, of different subjects; repeat shots and photos of one group count once."
         ]
-    interval = " (95% interval {:.1%} to {:.1%})".format(*summary.interval) if summary.interval else ""
-    lines = [f"Expect about {summary.expected_accuracy:.1%} right on new photos like these{interval}."]
-    if recalls:
-        among = (
-            f"the {len(recalls) - len(untested):,} classes that could be tested"
-            if untested
-            else "the classes"
-        )
-        lines[0] += f" That is the mean over {among}."
-    lines += weakest({name: recall for name, recall in recalls.items() if recall is not None})
+    else:
+        interval = " (95% interval {:.1%} to {:.1%})".format(*summary.interval) if summary.interval else ""
+        among = f"the {len(tested):,} classes that could be tested" if untested else "the classes"
+        mean = f" That is the mean over {among}." if recalls else ""
+        lines = [
+            f"Expect about {summary.expected_accuracy:.1%} right on new photos like these{interval}.{mean}"
+        ]
+        lines += weakest(tested)
     if untested:
-        lines.append(
-            f"Not tested, since all of its photos are one group or one photo: {', '.join(untested)}."
-        )
+        lines.append(f"Not tested, since each lies in a single group or photo: {', '.join(untested)}.")
     return lines
 
 
