@@ -107,3 +107,13 @@ def test_copies_folders_and_bursts_form_groups(tmp_path, group_by, expected):
         smooth_picture(seed=seed).save(tmp_path / name, exif=exif)
     (tmp_path / "b/copy.jpg").write_bytes((tmp_path / "a/1.jpg").read_bytes())
     assert load_examples(read_dataset(tmp_path).train, Pool(), group_by=group_by).groups.tolist() == expected
+
+
+def test_grouping_by_folder_settles_which_level_holds_the_classes(tmp_path):
+    touch(
+        tmp_path, *(f"{kind}/{place}/{kind}.jpg" for kind in ("fox", "deer") for place in ("ford", "ridge"))
+    )
+    with pytest.raises(InputError, match="two ways"):
+        read_dataset(tmp_path)
+    found = read_dataset(tmp_path, dataset.Choices(subfolders_are_groups=True))
+    assert {entry.label for entry in found.train} == {"fox", "deer"}

@@ -92,7 +92,8 @@ def train(
     pool = _pool(jobs)
     load = _loader(pool, cache, group_by)
     with claim(output, MODEL), claim(report, REPORT):
-        dataset = read_dataset(data, Choices(path_column, label_column, group_column, class_level))
+        choices = Choices(path_column, label_column, group_column, class_level, group_by == p.GroupBy.FOLDER)
+        dataset = read_dataset(data, choices)
         findings = run_train(
             dataset, load, output, options, pool, seed, with_baseline=bool(report), verbose=verbose
         )
@@ -165,7 +166,8 @@ def evaluate(
     pool = _pool(jobs)
     load = _loader(pool, cache, group_by)
     with claim(report, REPORT):
-        dataset = read_dataset(data, Choices(path_column, label_column, group_column, class_level))
+        choices = Choices(path_column, label_column, group_column, class_level, group_by == p.GroupBy.FOLDER)
+        dataset = read_dataset(data, choices)
         for line in dataset.notes:
             note(line)
         if model:

@@ -35,6 +35,8 @@ class Choices:
     group_column: str | None = None
     class_level: int | None = None
     """How many levels below DATA the class folders are."""
+    subfolders_are_groups: bool = False
+    """If so, subfolders that several classes share are not the classes."""
 
     @property
     def names_columns(self) -> bool:

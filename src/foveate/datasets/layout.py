@@ -151,7 +151,12 @@ class _Layout:
         if copies := [child for child in children if len(inner[child] & outer - {class_key(child.name)}) > 1]:
             return self._beside_classes(folder, split, copies)
         alike = sum(len(names & shared) >= min(2, len(names) / 2) for names in inner.values() if names)
-        if shared and len(counts) > 1 and 2 * alike > len(children):
+        if (
+            shared
+            and len(counts) > 1
+            and 2 * alike > len(children)
+            and not self.choices.subfolders_are_groups
+        ):
             if are_occasions(outer) and not are_occasions(shared):
                 return self._parts(folder, children, split)
             divide_classes = are_occasions if are_conditions(outer) else are_conditions
