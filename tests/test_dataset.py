@@ -1,4 +1,5 @@
 import unicodedata
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -10,6 +11,7 @@ from trees import listed, touch
 from foveate.datasets import dataset
 from foveate.datasets.dataset import read_dataset
 from foveate.datasets.examples import load_examples
+from foveate.datasets.lists import Entry
 from foveate.datasets.spreadsheet import protect, unprotect
 from foveate.errors import FoveateWarning, InputError
 from foveate.photos.pool import Pool
@@ -117,3 +119,13 @@ def test_grouping_by_folder_settles_which_level_holds_the_classes(tmp_path):
         read_dataset(tmp_path)
     found = read_dataset(tmp_path, dataset.Choices(subfolders_are_groups=True))
     assert {entry.label for entry in found.train} == {"fox", "deer"}
+
+
+def test_a_class_that_is_out_of_reach_is_not_left_out_of_a_model(tmp_path, labelled, monkeypatch):
+    entries = [Entry(str(path), label) for path, label in zip(*labelled, strict=True)]
+    with pytest.raises(InputError, match="no photo of lost"):
+        load_examples([*entries, Entry(str(tmp_path / "drive/1.jpg"), "lost")], Pool())
+    touch(tmp_path, "open/1.jpg", "other/2.jpg", "denied/3.jpg")
+    monkeypatch.setattr("os.access", lambda path, _: Path(path).name != "denied")  # nothing is denied to root
+    with pytest.raises(InputError, match="may not read the class folder"):
+        read_dataset(tmp_path)

@@ -69,7 +69,7 @@ def test_embed_writes_the_librarys_features_and_replaces_only_its_own_file(cli, 
 
 def test_a_large_table_lies_on_disk(monkeypatch):
     monkeypatch.setattr(table, "MEMORY_BYTES", 100)
-    small, large = table.tabulate(([np.full(2, row), np.full(20, -row)] for row in range(4)), 5)
+    small, large = table.tabulate(([np.full(2, row), np.full(20, -row)] for row in range(4)), 3)
     assert isinstance(large, np.memmap) and not isinstance(small, np.memmap)
     assert small[:, 1].tolist() == (-large[:, 19]).tolist() == [0, 1, 2, 3]
 

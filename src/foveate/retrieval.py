@@ -57,7 +57,9 @@ def search(
     if not isinstance(top, int | np.integer) or top < 1:
         raise SettingError(f"top must be a whole number from 1 up, not {top!r}")
     view = make_view(Options(method="deep", filter="none", backbone=backbone))
-    names = [photos] if isinstance(photos, str | os.PathLike) else photos
+    names = [photos] if isinstance(photos, str | os.PathLike) else list(photos)
+    if not all(isinstance(name, str | os.PathLike) for name in names):
+        raise InputError("search takes paths of folders and files; for photos in memory, use Embedder")
     inputs = InputPhotos([os.fspath(name) for name in names])
     folder = _own_folder() if cache is None else Path(cache)
     if like is None:

@@ -299,6 +299,7 @@ def main() -> None:
     """Run a command. A mistake gets one line, and exit status 1, or 2 if it is one of usage."""
     # foveate runs its own threads; an idle BLAS pool for each library would only slow the start.
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    sys.stderr = sys.stderr or Path(os.devnull).open("w")  # noqa: SIM115 (None if it was closed)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
     warnings.simplefilter("ignore")

@@ -9,7 +9,7 @@ import numpy as np
 from foveate.arrays import Array, at_most
 from foveate.datasets.labels import class_key
 from foveate.datasets.lists import Entry
-from foveate.errors import InputError, UnreadablePhotoError, warn
+from foveate.errors import InputError, UnreachablePhotoError, UnreadablePhotoError, warn
 from foveate.photos.capture import capture_of
 from foveate.photos.inputs import InputPhotos
 from foveate.photos.photo import Photo
@@ -102,7 +102,7 @@ def load_examples(
         try:
             _ = miniature_of(photo)  # while its pixels are at hand
         except UnreadablePhotoError as error:
-            return UnreadablePhotoError(error.name, error.cause)  # without the traceback, which holds pixels
+            return type(error)(error.name, error.cause)  # without the traceback, which holds pixels
         return None
 
     photos = [Photo(entry.path, cache) for entry in entries]
@@ -110,6 +110,10 @@ def load_examples(
     kept, skipped = [index for index, error in enumerate(errors) if not error], tuple(filter(None, errors))
     if not kept:
         raise InputError(f"none of the {len(photos)} photos can be read; for example, {errors[0]}")
+    readable = {entries[index].label for index in kept}
+    for entry, error in zip(entries, errors, strict=True):
+        if isinstance(error, UnreachablePhotoError) and entry.label not in readable:
+            raise InputError(f"no photo of {entry.label} can be read; for example, {error}")
     for error in skipped:
         warn(f"skipped {error.name}: {error.cause}")
     if skipped:

@@ -214,6 +214,8 @@ class _Layout:
             if (child.name == REVIEW and is_sorted_output(folder)) or is_unlabelled(child.name):
                 reading.add(self._unlabelled(child))
             elif child not in leave:
+                if not os.access(child, os.R_OK | os.X_OK):
+                    raise InputError(f"you may not read the class folder {child}; ask for access, or move it")
                 before = len(reading.entries)
                 for path in self.walk.photos(child):
                     side = split_of(Path(path).relative_to(child).parent.as_posix()) if splits_inside else ""

@@ -23,15 +23,23 @@ def extract_features(views: Sequence[View], photos: Sequence[Photo], pool: Pool,
     return tabulate(rows, len(photos))
 
 
-def tabulate(rows: Iterable[Sequence[Array]], most: int) -> list[Array]:
-    """Gather up to `most` rows, each of one vector for each view."""
+def tabulate(rows: Iterable[Sequence[Array]], expected: int) -> list[Array]:
+    """Gather rows, each of one vector for each view. A folder may grow meanwhile, and give more."""
     matrices: list[Array] = []
     count = 0
     for count, vectors in enumerate(rows, 1):
-        matrices = matrices or [_allocate(most, len(vector)) for vector in vectors]
+        matrices = matrices or [_allocate(expected, len(vector)) for vector in vectors]
+        if count > len(matrices[0]):
+            matrices = [_doubled(matrix) for matrix in matrices]
         for matrix, vector in zip(matrices, vectors, strict=True):
             matrix[count - 1] = vector
     return [matrix[:count] for matrix in matrices]
+
+
+def _doubled(matrix: Array) -> Array:
+    larger = _allocate(2 * len(matrix), matrix.shape[1])
+    larger[: len(matrix)] = matrix
+    return larger
 
 
 def _allocate(rows: int, width: int) -> Array:

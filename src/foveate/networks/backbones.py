@@ -140,7 +140,7 @@ def find_backbone(name: str | os.PathLike[str] = DEFAULT_BACKBONE) -> Backbone:
     """Look up a published backbone, or identify the weights in a folder."""
     if isinstance(name, str) and (row := PUBLISHED.get(name)):
         return Backbone(name, row.family, row.revision, row.sha256)
-    folder = Path(name).absolute()
+    folder = Path(name if isinstance(name, os.PathLike) else str(name)).absolute()
     if not (folder / WEIGHTS_FILE).is_file():
         choices = ", ".join(PUBLISHED)
         raise SettingError(f"unknown backbone {str(name)!r}; use {choices}, or a folder with {WEIGHTS_FILE}")
