@@ -24,7 +24,9 @@ _UNREAD = {
     **dict.fromkeys((".mpg", ".mpeg", ".mts", ".m2ts", ".3gp", ".ogv", ".h264", ".tlv"), "video"),
     **dict.fromkeys((".dng", ".cr2", ".cr3", ".nef", ".arw", ".raf", ".orf", ".rw2", ".pef"), "RAW file"),
 }
-_SYSTEM_FOLDERS = frozenset({"__MACOSX", "__pycache__", "@eaDir", "$RECYCLE.BIN"})
+_SYSTEM_FOLDERS = frozenset(
+    {"__MACOSX", "__pycache__", "@eaDir", "$RECYCLE.BIN", "lost+found", "System Volume Information"}
+)
 _ATTEND_INDEX, _ATTEND_FOLDERS = "attention.jsonl", {"masks", "crops", "overlays"}
 
 
