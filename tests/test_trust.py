@@ -14,7 +14,7 @@ from foveate.errors import FoveateWarning
 from foveate.photos.photo import Photo
 from foveate.photos.pool import Pool
 from foveate.training import extraction
-from foveate.training.background import check_background
+from foveate.training.background import check_background, join_same_places
 
 
 def on_background(kind, place, rng):
@@ -31,6 +31,13 @@ def test_a_background_that_gives_the_labels_away_is_named(own_places):
         warnings.simplefilter("always")
         foveate.Classifier(method="fisher", filter="centre", gaussians=2).fit(photos, labels)
     assert any("background alone predicts" in str(each.message) for each in caught) == own_places
+
+
+def test_photos_of_one_class_in_one_place_are_kept_together_but_not_the_whole_class():
+    rng, places = np.random.default_rng(0), [0, 0, 1, 1, 2, 2, 3, 3] + [4] * 8
+    labels, photos = np.repeat(["a", "b"], 8), [Photo(on_background("disc", place, rng)) for place in places]
+    groups = join_same_places(gather(photos, labels, Pool(), find_repeats=False), Pool())
+    assert groups[:8].tolist() == [0, 0, 2, 2, 4, 4, 6, 6] and 3 <= len(set(groups[8:])) < 8
 
 
 @pytest.mark.parametrize("filter", ["auto", "glance", "recurring"])

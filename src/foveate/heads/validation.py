@@ -41,6 +41,7 @@ class Folds:
         in_fold = np.zeros((labels.max() + 1, _FOLDS), int)
         _, one_of_each = np.unique(np.stack([labels, groups]), axis=1, return_index=True)
         np.add.at(in_fold, (labels[one_of_each], self._fold[one_of_each]), 1)
+        self.group_count = len(np.unique(groups))
         self._groups_in_class = in_fold.sum(axis=1)
         kept = 1 - in_fold / self._groups_in_class[:, None]
         able = np.flatnonzero((kept[labels, self._fold] > 0) & ((kept > 0).sum(axis=0) > 1)[self._fold])

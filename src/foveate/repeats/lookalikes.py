@@ -25,7 +25,7 @@ _LEAST_COARSE, _LEAST_FINE = 0.72, 0.6
 # A link's mismatch, as a share of its baseline's. Weak links also arise by chance, and would chain
 # a whole class together, so they build groups only up to a size or a share of the class.
 _WEAK, _STRONG = 0.85, 0.4
-_WEAK_GROUP, _WEAK_SHARE = 12, 0.1
+WEAK_GROUP, _WEAK_SHARE = 12, 0.1
 # Mismatch is measured from a little above one, so that two all but perfect matches count as equal.
 _PERFECT = 1.03
 
@@ -49,7 +49,7 @@ def join_lookalikes(groups: Array, photos: Sequence[Photo], labels: Array, pool:
         if first != second:
             joined = np.concatenate([members[first], members[second]])
             classes, counts = np.unique(labels[joined], return_counts=True)
-            is_small = (counts <= np.maximum(_WEAK_GROUP, _WEAK_SHARE * sizes[classes])).all()
+            is_small = (counts <= np.maximum(WEAK_GROUP, _WEAK_SHARE * sizes[classes])).all()
             if (counts < sizes[classes]).all() and (ratio < _STRONG or is_small):
                 members[first], groups[members.pop(second)] = joined, first
     return groups

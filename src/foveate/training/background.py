@@ -1,4 +1,4 @@
-"""Checking whether the background alone gives the labels away."""
+"""What the rims of photos tell: whether they give the labels away, and which photos share a place."""
 
 from functools import partial
 
@@ -11,6 +11,7 @@ from foveate.errors import warn
 from foveate.papers.fidalgo.saliency import AutoBlur
 from foveate.photos.photo import Photo
 from foveate.photos.pool import Pool
+from foveate.repeats.lookalikes import WEAK_GROUP
 from foveate.repeats.near_duplicates import thumbnail_of
 from foveate.runtime.blas import serial_blas
 from foveate.vision.resampling import resize_nearest
@@ -24,6 +25,8 @@ _BINS = np.arange(256) // 32, np.digitize(np.arange(256), [104, 116, 124, 132, 1
 _COLOURS = 8 * 7 * 7
 # The share of the way from guessing to perfect at which the user is told.
 _TELLING = 0.5
+# Two classmates were shot in one place if their rims' cosine beats that with any other class by this much.
+_SAME_PLACE_LEAD, _LEAST_PLACES = 0.15, 3
 
 
 def check_background(examples: Examples, pool: Pool) -> str | None:
@@ -51,6 +54,31 @@ def check_background(examples: Examples, pool: Pool) -> str | None:
     )
     warn(message)
     return message
+
+
+def join_same_places(examples: Examples, pool: Pool) -> Array:
+    """The examples' groups, joined where photos of one class were plainly shot in one place.
+
+    Such photos show one subject from other angles, which no alignment finds. Since a place can also be what
+    is classified, each class keeps a few groups.
+    """
+    rows = balanced_sample(examples.labels, _SAMPLE_PHOTOS, np.random.default_rng(0))
+    sample, groups = examples.take(rows), examples.groups.copy()
+    rims = np.stack(list(pool.map_photos(_rim_colours, sample.photos, "Comparing backgrounds")))
+    cosines, classmates = rims @ rims.T, sample.labels[:, None] == sample.labels
+    rivals = np.where(classmates, 0, cosines).max(axis=1)
+    leads = (cosines - np.maximum(rivals, rivals[:, None])) * (
+        classmates & (sample.groups[:, None] != sample.groups)
+    )
+    nearest = leads.argmax(axis=1)
+    for row in sorted(
+        np.flatnonzero(leads.max(axis=1) > _SAME_PLACE_LEAD), key=lambda r: -leads[r, nearest[r]]
+    ):
+        first, second = sorted(groups[rows[[row, nearest[row]]]])
+        own = groups[examples.labels == sample.labels[row]]
+        if len(set(own)) > _LEAST_PLACES and np.isin(own, (first, second)).sum() <= WEAK_GROUP:
+            groups[groups == second] = first
+    return groups
 
 
 def _rim_colours(photo: Photo, without_object: bool = False) -> Array:

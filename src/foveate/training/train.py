@@ -18,6 +18,7 @@ from foveate.models.model import Model, Summary, fingerprints, side_by_side
 from foveate.photos.pool import Pool
 from foveate.repeats.near_duplicates import perceptual_hash
 from foveate.runtime.blas import serial_blas
+from foveate.training.background import join_same_places
 from foveate.training.extraction import refitting, within_memory
 from foveate.training.methods import make_plan
 from foveate.training.options import Options, given_settings
@@ -57,8 +58,9 @@ def train(options: Options, examples: Examples, pool: Pool, seed: int) -> Traine
         examples = within_memory(fitted, examples, pool, seed)
         labels = np.searchsorted(classes, examples.labels)
         features = extract_features(fitted, examples.photos, pool, "Describing photos")
+        groups = examples.groups if options.paper else join_same_places(examples, pool)
         folds, shares = (
-            Folds(labels, examples.groups, np.random.default_rng(seed)),
+            Folds(labels, groups, np.random.default_rng(seed)),
             selected.shares / selected.shares.sum(),
         )
         each = [
@@ -98,7 +100,7 @@ def _summary(examples: Examples, folds: Folds, scores: Array, selected: Selected
         validated_on=len(right),
         counts=counts.tolist(),
         recalls=[hit / test if test else None for hit, test in zip(hits, tests, strict=True)],
-        groups=len(np.unique(examples.groups)),
+        groups=folds.group_count,
         tried=selected.tried,
         places_held_out=selected.places_held_out,
     )
