@@ -39,7 +39,7 @@ def speed(data, cache, pile):
     example = next(data.glob("*/*"))
     for name, query in {"words": ["a red bicycle"], "example": ["--like", example]}.items():
         runs = [measure(FOVEATE, "search", pile, *query, "--cache", cache) for _ in range(6)][1:]
-        print(f"search by {name}: {median(run.seconds for run in runs):.2f} s, {runs[0].megabytes:.0f} MB")
+        print(f"search by {name}: {median(run.seconds for run in runs):.2f} s")
 
 
 def heads(data, cache):

@@ -10,8 +10,6 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import NamedTuple
 
-from filelock import FileLock, Timeout
-
 from foveate.errors import InputError, SettingError
 from foveate.photos.folders import has_photo_suffix
 from foveate.runtime.files import is_stream, prepare_folder, real_path, short_hash
@@ -99,6 +97,8 @@ def out_of_reach(output: Path, place: str) -> InputError:
 @contextmanager
 def _locked(path: Path) -> Iterator[None]:
     """The lock lies beside the file, where other users and machines see it. It ends with the process."""
+    from filelock import FileLock, Timeout
+
     real = real_path(path)
     prepare_folder(real.parent)
     lock_file = real.with_name(f".foveate-{short_hash(real.name.casefold())}.lock")

@@ -108,7 +108,8 @@ class InputPhotos:
 
             results = cluster_map(attempt, items, cluster, [str(folder.absolute()) for folder in writes_in])
         else:
-            results = parallel_map(attempt, items, pool.workers, trivial=lambda item: item is None)
+            workers = pool.workers if self.count > 1 else 1
+            results = parallel_map(attempt, items, workers, trivial=lambda item: item is None)
         seen = skipped = 0
         with closing(results):
             for (result, cause), known in zip(pool.shown(results, title, self.count), listed, strict=True):

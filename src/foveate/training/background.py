@@ -39,7 +39,7 @@ def check_background(examples: Examples, pool: Pool) -> str | None:
     sizes, chance = np.bincount(labels), 1 / len(classes)
     luck = 3 * (chance * (1 - chance) * np.mean(1 / sizes) / len(classes)) ** 0.5
     # A large object reaches the rim. Finding it takes longer, so that is done only if the rims tell anything.
-    for describe in (_rim_colours, partial(_rim_colours, without_object=True)):
+    for describe in (_rims_of, partial(_rim_colours, without_object=True)):
         rims = np.stack(list(pool.map_photos(describe, sample.photos, "Checking backgrounds")))
         with serial_blas():
             cosines = np.where(sample.groups[:, None] == sample.groups, -1, rims @ rims.T)
@@ -64,7 +64,7 @@ def join_same_places(examples: Examples, pool: Pool) -> Array:
     """
     rows = balanced_sample(examples.labels, _SAMPLE_PHOTOS, np.random.default_rng(0))
     sample, groups = examples.take(rows), examples.groups.copy()
-    rims = np.stack(list(pool.map_photos(_rim_colours, sample.photos, "Comparing backgrounds")))
+    rims = np.stack(list(pool.map_photos(_rims_of, sample.photos, "Comparing backgrounds")))
     cosines, classmates = rims @ rims.T, sample.labels[:, None] == sample.labels
     rivals = np.where(classmates, 0, cosines).max(axis=1)
     leads = (cosines - np.maximum(rivals, rivals[:, None])) * (
@@ -79,6 +79,10 @@ def join_same_places(examples: Examples, pool: Pool) -> Array:
         if len(set(own)) > _LEAST_PLACES and np.isin(own, (first, second)).sum() <= WEAK_GROUP:
             groups[groups == second] = first
     return groups
+
+
+def _rims_of(photo: Photo) -> Array:
+    return photo.remember("rims", lambda: (_rim_colours(photo),))[0]
 
 
 def _rim_colours(photo: Photo, without_object: bool = False) -> Array:
