@@ -5,7 +5,7 @@
 
 PYTHON has torch and transformers. A transformer sees each photo in one of three grids of patches,
 every second time with patches left out. Exits 1 if any pooled vector has a cosine with PyTorch's
-below 0.9999 in float32, or if their mean is below 0.99 in int8.
+below 0.9999 in float32, or below 0.99 in int8. For SigLIP 2, the second floor is on their mean.
 --record writes PyTorch's vectors for the tests.
 """
 
@@ -77,7 +77,8 @@ def cosine(ours, theirs):
 
 def agrees(backbone, cases, python, side=""):
     expected, holds = reference(backbone, cases, python, side), True
-    for precision, floor, statistic in (("float32", 0.9999, np.min), ("int8", 0.99, np.mean)):
+    of_int8 = np.mean if backbone.architecture.text else np.min
+    for precision, floor, statistic in (("float32", 0.9999, np.min), ("int8", 0.99, of_int8)):
         pairs = zip(cases, expected, strict=True)
         cosines = np.transpose([list(map(cosine, outputs(backbone, precision, *c), e)) for c, e in pairs])
         named = zip(vit.VitOutput._fields, cosines, strict=False)

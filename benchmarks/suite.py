@@ -183,12 +183,15 @@ class Suite:
             f"`predict`, `bovw`, {THOUSANDS} photos": lambda *jobs, env: self.predict(
                 words, self.thousands, *jobs, env=env
             ),
-            f"`train`, `glance`, {TRAIN} photos": lambda *jobs, env: self.train(
-                "--method", "deep", "--filter", "glance", *jobs, env=env
-            ),
         }
+        for count in (TRAIN, 10 * TRAIN):
+            data = crops(self.photos[::2], self.work / f"training {count}", count, MEDIUM)
+            works[f"`train`, `glance`, {count} photos"] = lambda *jobs, env, data=data: self.train(
+                "--method", "deep", "--filter", "glance", *jobs, data=data, env=env
+            )
         for name, work in works.items():
-            one, two = (work("--jobs", jobs, env={}).seconds for jobs in ("1", "2"))
+            runs = range(4 if f" {TRAIN} " in name else 1)  # a short run's time varies most
+            one, two = (median(work("--jobs", jobs, env={}).seconds for _ in runs) for jobs in ("1", "2"))
             row(
                 name,
                 one,
