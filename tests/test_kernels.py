@@ -5,7 +5,7 @@ from contextlib import contextmanager
 import pytest
 
 SOURCE = """
-from foveate.vision.kernels import kernel
+from foveate.runtime.kernels import kernel
 
 @kernel
 def inner(x):
