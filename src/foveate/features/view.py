@@ -1,4 +1,4 @@
-"""A recipe, and the views that it is made of."""
+"""A view: a filter and an encoder, which together turn a photo into features."""
 
 from dataclasses import dataclass
 from typing import TypeVar
