@@ -14,10 +14,10 @@ from foveate.cli.resume import Settings, row_file
 from foveate.cli.rows import Rows, Verdict, verdict_of
 from foveate.cli.sorting import sorting
 from foveate.errors import SettingError
-from foveate.models.model_file import checksum_of, load_model
+from foveate.models.model_file import load_model
 from foveate.photos.inputs import InputPhotos, Outcome
 from foveate.photos.pool import Pool
-from foveate.runtime.files import is_descriptor, is_stream, open_text
+from foveate.runtime.files import file_sha256, is_descriptor, is_stream, open_text
 
 _KINDS = {RowFormat.TABLE: outputs.TABLE, RowFormat.CSV: outputs.CSV, RowFormat.JSONL: outputs.JSONL}
 
@@ -43,7 +43,7 @@ def run_predict(
         raise SettingError("--resume needs a file of CSV or JSON Lines; add -o FILE.csv, or --format csv")
     if wanted.min_confidence is not None and not wanted.sort_into:
         raise SettingError("--min-confidence sets photos apart when sorting; add --sort-into")
-    model, checksum = load_model(model_file), checksum_of(model_file)
+    model, checksum = load_model(model_file), file_sha256(model_file)
     with ExitStack() as stack:
         stack.enter_context(outputs.claim(file, _KINDS[format]))
         rows = Rows(format, model.classes, wanted.top, terminal=not file and sys.stdout.isatty())

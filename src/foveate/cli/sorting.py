@@ -1,7 +1,6 @@
 """predict --sort-into: copies of the photos, in a folder for each class."""
 
 import filecmp
-import hashlib
 import json
 import os
 import re
@@ -20,7 +19,7 @@ from foveate.errors import InputError, warn
 from foveate.outputs import SORTED, claim
 from foveate.photos.folders import REVIEW, SORTED_MARK, has_photo_suffix
 from foveate.photos.inputs import Outcome
-from foveate.runtime.files import real_path, replacing, short_hash
+from foveate.runtime.files import file_sha256, real_path, replacing, short_hash
 
 _LONGEST_NAME = 50
 _RESERVED = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
@@ -89,9 +88,9 @@ class _Copies:
             return []
         query = "SELECT rowid, path FROM files WHERE size = ? AND digest IS ?"
         for row, path in self._index.execute(query, (size, None)).fetchall():
-            digest = _digest(Path(os.fsdecode(path)))
+            digest = file_sha256(Path(os.fsdecode(path)))
             self._index.execute("UPDATE files SET digest = ? WHERE rowid = ?", (digest, row))
-        return [Path(os.fsdecode(path)) for _, path in self._index.execute(query, (size, _digest(photo)))]
+        return [Path(os.fsdecode(path)) for _, path in self._index.execute(query, (size, file_sha256(photo)))]
 
 
 def _copy(photo: Path, place: Path, copies: _Copies) -> bool:
@@ -107,7 +106,7 @@ def _copy(photo: Path, place: Path, copies: _Copies) -> bool:
     while os.path.lexists(target):
         if target.is_file() and filecmp.cmp(target, photo, shallow=False):
             return True
-        target = place / f"{stem}-{short_hash(f'{_digest(photo)} {target.name}')}{photo.suffix}"
+        target = place / f"{stem}-{short_hash(f'{file_sha256(photo)} {target.name}')}{photo.suffix}"
     with replacing(target, durable=False, like=photo) as partial:
         shutil.copyfile(photo, partial)
         os.utime(partial, ns=(photo.stat().st_atime_ns, photo.stat().st_mtime_ns))
@@ -116,11 +115,6 @@ def _copy(photo: Path, place: Path, copies: _Copies) -> bool:
 
 def _photos_in(folder: Path) -> Iterator[Path]:
     return (p for p in folder.rglob("[!.]*") if has_photo_suffix(p) and p.is_file())
-
-
-def _digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def folder_names(labels: list[str]) -> list[str]:

@@ -101,12 +101,6 @@ def load_model(path: Path) -> Model:
         raise InputError(f"{path} has settings that are unknown here ({error}); upgrade foveate") from error
 
 
-def checksum_of(path: Path) -> str:
-    """What tells one model from another, wherever its file lies."""
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
 def _read(path: Path) -> tuple[dict[str, Any], dict[str, Array]]:
     if not path.is_file():
         raise InputError(f"there is no model file at {path}; make one with foveate train")

@@ -1,6 +1,5 @@
 """Pinned files from the Hugging Face hub, kept in its cache."""
 
-import hashlib
 import json
 import os
 from collections.abc import Iterator
@@ -9,10 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from foveate.arrays import Array
 from foveate.errors import FoveateError
 from foveate.networks.assets import cached
-from foveate.runtime.files import short_hash
+from foveate.runtime.files import file_sha256, short_hash
 
 LOCAL_COPIES = "FOVEATE_WEIGHTS"
 _LARGEST_HEADER = 2**24
@@ -112,10 +110,6 @@ class HubFile(NamedTuple):
 def sha256_of(file: Path) -> str:
     """Remembered between runs while the file is unchanged, since a gigabyte takes seconds."""
 
-    def compute() -> dict[str, Array]:
-        with file.open("rb") as stream:
-            return {"sha256": np.array(hashlib.file_digest(stream, "sha256").hexdigest())}
-
     status = file.stat()
     version = short_hash(f"{file.resolve()} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}")
-    return str(cached(f"hash-{version}", compute)["sha256"])
+    return str(cached(f"hash-{version}", lambda: {"sha256": np.array(file_sha256(file))})["sha256"])

@@ -81,6 +81,11 @@ def is_descriptor(path: Path) -> bool:
     return bool(re.fullmatch(r"/dev/std(out|err)|/(dev|proc/[\w-]+)/fd/\d+", str(path)))
 
 
+def file_sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
 def short_hash(text: str | Path) -> str:
     """Keeps apart the files that are named after texts which differ only in what a name cannot hold."""
     return hashlib.sha256(os.fsencode(text)).hexdigest()[:12]
